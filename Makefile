@@ -30,7 +30,7 @@ PYTEST = $(VENV)/bin/pytest -q --numprocesses $$(($(JOBS) + 1)) --dist loadfile
 sanitized_tests = SILT=build/$(1)/silt $(PYTEST) -m 'not loads_library' $(PYTEST_ARGS)
 
 .NOTPARALLEL:
-.PHONY: build-asan build-tsan build-fuzz install uninstall dist deb test-install interface reference
+.PHONY: build-asan build-tsan build-fuzz build-coverage coverage install uninstall dist deb test-install interface reference
 .PHONY: all deps demo demo-postgres test test-asan test-tsan test-stores interop fuzz bench bench-growth bench-serve bench-replicate bench-stores lint style tidy format clean
 
 all:
@@ -74,7 +74,7 @@ test: $(PYTHON_TOOLS)
 	$(call unit_tests,release)
 	$(PYTEST) $(PYTEST_ARGS)
 
-build-asan build-tsan build-fuzz: build-%:
+build-asan build-tsan build-fuzz build-coverage: build-%:
 	@scripts/packages.sh install build test clang
 	@$(call configure,$*)
 	cmake --build --preset $*
@@ -82,6 +82,17 @@ build-asan build-tsan build-fuzz: build-%:
 test-asan test-tsan: test-%: $(PYTHON_TOOLS) build-%
 	$(call unit_tests,$*)
 	$(call sanitized_tests,$*)
+
+coverage: export SILT = $(CURDIR)/build/coverage/silt
+coverage: export SILT_LIBRARY = $(CURDIR)/build/coverage/libsilt.so
+coverage: $(PYTHON_TOOLS) build-coverage
+	@scripts/packages.sh install coverage
+	@scripts/store_servers.sh $(SILT_STORE_SERVERS) minio azurite
+	rm -rf build/coverage/profiles
+	$(call unit_tests,coverage)
+	$(PYTEST) $(PYTEST_ARGS)
+	$(PYTEST) tests/stores $(PYTEST_ARGS)
+	$(VENV)/bin/python scripts/line_coverage.py build/coverage
 
 test-stores: $(PYTHON_TOOLS) deps all
 	@scripts/packages.sh install test

@@ -29,6 +29,12 @@ if(SILT_SANITIZE)
   # The allocator then keeps no freed blocks, which would hide their misuse.
   add_compile_definitions(SILT_SANITIZED)
 endif()
+if(SILT_COVERAGE)
+  # With %4m, all the runs of one program add their counts up in four files.
+  set(counting -fprofile-instr-generate=${PROJECT_BINARY_DIR}/profiles/%4m.profraw)
+  add_compile_options(${counting} -fcoverage-mapping)
+  add_link_options(${counting})
+endif()
 if(SILT_FUZZ_COMPARISONS)
   add_compile_options(-fsanitize=fuzzer-no-link)
 elseif(SILT_FUZZ)

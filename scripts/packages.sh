@@ -28,6 +28,7 @@ packages_of() {
         fi
         ;;
     maven) echo maven ;;
+    coverage) echo llvm ;;
     clang)
         echo clang clang-format clang-tidy lld
         # In Ubuntu 22.04 the sanitizers still come with clang itself.
