@@ -2,6 +2,7 @@
 #include "log/replay.h"
 #include "ops/deletion.h"
 #include "ops/manual.h"
+#include "ops/readding.h"
 #include "ops/redefine.h"
 #include "ops/target.h"
 #include "store/uri.h"
@@ -68,52 +69,23 @@ static silt_status remove_unwanted(Manual *manual, silt_error *err)
     return SILT_OK;
 }
 
-static bool has_same_vector(const VectorDescriptor *a, const VectorDescriptor *b)
+static bool changes_data(const Buffer *files)
 {
-    if (!a->storage_type || !b->storage_type) {
-        return !a->storage_type && !b->storage_type;
+    for (size_t i = 0; i < BUFFER_COUNT(files, FileAction); i++) {
+        if (BUFFER_ITEMS(files, FileAction)[i].data_change) {
+            return true;
+        }
     }
-    return strcmp(a->storage_type, b->storage_type) == 0 &&
-           strcmp(a->path_or_inline, b->path_or_inline) == 0 && a->offset == b->offset;
+    return false;
 }
 
-/* The order of a commit's actions means nothing, so it cannot both add and remove one file. */
-static silt_status check_readded(const Txn *txn, Buffer *key, const FileAction *remove,
-                                 silt_error *err)
+static void classify(Txn *txn)
 {
-    key->size = 0;
-    replay_append_path_key(key, slice_of(remove->path));
-    TRY(buffer_check(key, err));
-    const size_t add = hash_table_find(&txn->adopted_paths, buffer_slice(key));
-    if (add != HASH_ABSENT &&
-        has_same_vector(&remove->vector,
-                        &BUFFER_ITEMS(&txn->files->adds, FileAction)[add].vector)) {
-        return FAIL(err, SILT_ERROR_INVALID, "%s: %s is both added and removed", txn->store->root,
-                    remove->path);
-    }
-    return SILT_OK;
-}
-
-static silt_status review_files(Txn *txn, silt_error *err)
-{
-    const size_t add_count = BUFFER_COUNT(&txn->files->adds, FileAction);
-    const size_t remove_count = BUFFER_COUNT(&txn->removes, FileAction);
-    Buffer key = buffer_make(txn->arena.mem);
-    bool changes_data = false;
-    silt_status status = SILT_OK;
-    for (size_t i = 0; i < remove_count; i++) {
-        const FileAction *remove = &BUFFER_ITEMS(&txn->removes, FileAction)[i];
-        changes_data |= remove->data_change;
-        SILT_TRY(check_readded(txn, &key, remove, err));
-    }
-    for (size_t i = 0; i < add_count; i++) {
-        changes_data |= BUFFER_ITEMS(&txn->files->adds, FileAction)[i].data_change;
-    }
-    txn->keeps_data = add_count + remove_count > 0 && !changes_data && !txn_changes_metadata(txn);
-    txn->loses_row_ids = add_count > 0 && remove_count > 0;
-done:
-    buffer_free(&key);
-    return status;
+    const bool adds = txn->files->adds.size > 0;
+    const bool removes = txn->removes.size > 0;
+    txn->keeps_data = (adds || removes) && !changes_data(&txn->files->adds) &&
+                      !changes_data(&txn->removes) && !txn_changes_metadata(txn);
+    txn->loses_row_ids = adds && removes;
 }
 
 /*
@@ -170,7 +142,8 @@ silt_status manual_commit(Commit *commit, Manual *manual, silt_error *err)
         return target_secure(txn->base, err);
     }
     TRY(remove_unwanted(manual, err));
-    TRY(review_files(txn, err));
+    TRY(readding_check(txn, err));
+    classify(txn);
     TRY(drop_foreign_row_ids(txn, err));
     TRY(sync_added(txn, err));
     TRY(redefine_prepare(txn, err));

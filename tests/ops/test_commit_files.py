@@ -1,6 +1,7 @@
 """`silt commit`: Parquet files that another program wrote."""
 
 import json
+import os
 from datetime import date
 from decimal import Decimal
 from math import nan
@@ -192,6 +193,36 @@ def test_remove_by_name_or_as_the_log_has_it(tmp_path):
     assert silt_report("commit", table, "--remove=a b")["deleted"] == 1
     assert "deletionVector" in table.actions(3, "remove")[0]
     assert "not a live file" in refused(table, "--remove=a b")
+
+
+def vectored(table):
+    """Gives the option that adds a file, which is live already and has lost a row to a vector."""
+    silt("create", table, "--schema", "id long", "--set", "delta.enableDeletionVectors=true")
+    add = put(table, "a.parquet", {"id": [1, 2, 3]})
+    silt("commit", table, add)
+    silt("delete", table, "--where", "id = 2")
+    return add
+
+
+@pytest.mark.parametrize("checkpointed", [False, True])
+def test_a_file_that_is_live_with_a_vector_is_not_doubled(table, checkpointed):
+    add = vectored(table)
+    if checkpointed:
+        silt("checkpoint", table)
+    assert "a.parquet is live already" in refused(table, add)
+    silt("commit", table, add, "--remove=a.parquet")
+    assert ids(table) == [1, 2, 3]
+
+
+def test_only_the_log_that_is_not_older_than_the_file_is_searched(table):
+    add = vectored(table)
+    silt("checkpoint", table)
+    silt("delete", table, "--where", "id = 3")
+    [checkpoint] = table.glob("_delta_log/*.checkpoint.parquet")
+    checkpoint.write_bytes(b"not to be read")
+    os.utime(checkpoint, (1, 1))
+    assert "a.parquet is live already" in refused(table, add)
+    assert silt_report("commit", table, put(table, "b.parquet", {"id": [4]}))["inserted"] == 1
 
 
 def test_a_repeated_run_is_skipped_even_if_its_file_is_gone(table):
