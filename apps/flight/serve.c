@@ -96,6 +96,13 @@ static silt_status open_listener(Listener *listener, const ServeOptions *options
     return SILT_OK;
 }
 
+/* It was logged, and concerns one client. The last flush would make it the server's own. */
+static void dismiss_failure(void *writer, const char *origin, const silt_origin_state *state)
+{
+    (void)state;
+    (void)silt_writer_take_failure(writer, origin, NULL);
+}
+
 silt_status flight_serve(const Service *service, const ServeOptions *options, silt_error *err)
 {
     Server server = {.service = service, .metrics = metrics};
@@ -108,6 +115,7 @@ silt_status flight_serve(const Service *service, const ServeOptions *options, si
     service_announce("listening", listener.address);
     acceptor_run(&server, listener.fd,
                  or_default(options->max_connections, DEFAULT_MAX_CONNECTIONS));
+    SILT_TRY(silt_writer_origins(service->writer, dismiss_failure, service->writer, err));
 done:
     inbox_pool_free(&server.inboxes);
     origins_free(server.origins);

@@ -7,14 +7,16 @@
 #include "sync/writer.h"
 
 /* One that the root has a record of. It lives as long as the writer, whose lock guards it. */
-typedef struct KnownOrigin {
+typedef struct KnownOrigin KnownOrigin;
+struct KnownOrigin {
     Sequence memory;
     Sequence durable;
     uint64_t failures; /* so far: a changeset that began before the last is void */
     bool has_failure;  /* that nobody has taken */
     silt_error failure;
+    KnownOrigin *next_untold;
     char name[];
-} KnownOrigin;
+};
 
 /* What one transaction does to one table. */
 typedef struct Part {
@@ -73,6 +75,7 @@ struct Writer {
     size_t open_weight;
     size_t ended_weight;
     Flusher *flushers;
+    KnownOrigin *untold; /* those that have failed while no flush was waiting, the earliest first */
     bool is_closed;
     WriterStats stats;
 };

@@ -112,11 +112,37 @@ void queue_pop(Writer *writer, uint64_t ticket)
     pthread_cond_broadcast(&writer->has_progress);
 }
 
-static void tell_flushers(const Writer *writer, uint64_t ticket, const silt_error *cause)
+/* False if none waits for that transaction. */
+static bool tell_flushers(const Writer *writer, uint64_t ticket, const silt_error *cause)
 {
+    bool is_told = false;
     for (Flusher *flusher = writer->flushers; flusher; flusher = flusher->next) {
+        is_told |= ticket <= flusher->ticket;
         if (ticket <= flusher->ticket && flusher->failure.status == SILT_OK) {
             flusher->failure = *cause;
+        }
+    }
+    return is_told;
+}
+
+static void keep_for_next_flush(Writer *writer, KnownOrigin *origin)
+{
+    KnownOrigin **link = &writer->untold;
+    while (*link && *link != origin) {
+        link = &(*link)->next_untold;
+    }
+    *link = origin;
+}
+
+/* A commit may start, and fail, between the end of a transaction and the flush that is for it. */
+static void tell_earlier_failure(Writer *writer, Flusher *flusher)
+{
+    while (writer->untold) {
+        KnownOrigin *origin = writer->untold;
+        writer->untold = origin->next_untold;
+        origin->next_untold = NULL;
+        if (origin->has_failure && flusher->failure.status == SILT_OK) {
+            flusher->failure = origin->failure;
         }
     }
 }
@@ -146,7 +172,9 @@ void queue_forget(Writer *writer, const Transaction *from, const silt_error *cau
     }
     /* What made them due may have gone with the others. */
     writer->urgent_ticket = MAX(writer->urgent_ticket, ticket);
-    tell_flushers(writer, ticket, cause);
+    if (!tell_flushers(writer, ticket, cause)) {
+        keep_for_next_flush(writer, origin);
+    }
     pthread_cond_broadcast(&writer->has_progress);
 }
 
@@ -155,6 +183,7 @@ silt_status writer_flush(Writer *writer, silt_error *err)
     pthread_mutex_lock(&writer->lock);
     Flusher flusher = {.ticket = writer->tickets, .next = writer->flushers};
     writer->flushers = &flusher;
+    tell_earlier_failure(writer, &flusher);
     writer->urgent_ticket = writer->tickets;
     pthread_cond_signal(&writer->has_work);
     bool is_cancelled = false;

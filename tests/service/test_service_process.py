@@ -45,6 +45,13 @@ def test_a_last_commit_that_fails_is_not_a_clean_stop(server):
     check(server.root / "u", inserted(1))
 
 
+def test_an_earlier_refusal_does_not_spoil_the_stop(server):
+    silt("create", server.root / "t", "--schema", "id long, a string, b string not null")
+    server.start().connect("bad").send("t", inserts(1), 1)
+    server.await_line('ERROR .*"b"')
+    server.stop(code=0)
+
+
 def test_a_second_signal_kills(tmp_path):
     """The first cannot end it, since its log is a pipe that is full."""
     read_end, write_end = os.pipe()

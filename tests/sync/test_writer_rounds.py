@@ -11,6 +11,7 @@ from deltalake import DeltaTable
 from support.changes import SIMPLE, SWAP, VECTORS, change, rows, sync
 from support.command import silt, silt_report, silt_rows
 from support.library import SiltError
+from support.sync_client import wait_until
 from support.tables import actions, check, column_types, files_under
 from support.writer import APPEND, Writer
 
@@ -48,6 +49,19 @@ def test_a_refused_transaction_reaches_none_of_its_tables(tmp_path: Path) -> Non
         assert (writer.stats().rows_buffered, writer.stats().bytes_buffered) == (0, 0)
     check(tmp_path / "u", stored(*range(1, 6), 60))
     assert len(list((tmp_path / "t").glob("*.parquet"))) == 2
+
+
+@pytest.mark.parametrize("is_taken", [False, True])
+def test_a_flush_reports_a_failure_that_came_before_it(tmp_path: Path, is_taken: bool) -> None:
+    silt("create", tmp_path / "t", "--schema", "id long, a string not null, b string")
+    with Writer(tmp_path, lag=0) as writer:
+        writer.send(1, t=put(1, a=None))
+        wait_until(lambda: writer.stats().failures == 1, "the transaction to be forgotten")
+        with pytest.raises(SiltError, match=r'sequence 1: .*"a"'):
+            writer.take_failure() if is_taken else writer.flush()
+        writer.send(1, "other", t=put(2))
+        writer.flush()
+    check(tmp_path / "t", stored(2))
 
 
 def test_a_later_transaction_may_mend_what_a_rule_would_refuse(tmp_path: Path) -> None:
