@@ -21,8 +21,8 @@ if(SILT_TESTS)
   endforeach()
 
   # The sweeps of faults stand between the library and these system calls.
-  set(wrapped access close closedir fsync link mkdir open64 opendir pread64 rename rmdir
-    stat64 sync_file_range unlink writev)
+  set(wrapped access close closedir fsync link mkdir mkostemp64 open64 opendir pread64 rename
+    rmdir stat64 sync_file_range unlink unlinkat writev)
   list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
   file(GLOB sources CONFIGURE_DEPENDS tests/support/faults/*.c)
   target_sources(api_test_faults PRIVATE ${sources})

@@ -69,6 +69,8 @@ static int make_starts(void **state)
     (void)state;
     api_setup((void **)&scratch);
     Api *f = scratch;
+    /* A scratch file stays if its removal is the call that fails. */
+    assert_int_equal(setenv("TMPDIR", f->folder, 1), 0);
     rehearsals = calloc(SETTING_COUNT * SCENARIO_COUNT, sizeof *rehearsals);
     (void)snprintf(disk.text, sizeof disk.text, "%s/disk", f->folder);
     (void)snprintf(aftermath.text, sizeof aftermath.text, "%s/aftermath", f->folder);

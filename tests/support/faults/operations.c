@@ -4,6 +4,9 @@
 
 #include "base/error.h"
 
+/* In bytes: too few for any rows, which therefore go to $TMPDIR. */
+#define LITTLE_MEMORY 16
+
 static const char *const PARTITION = "part";
 static const char *const KEY = "id";
 static const silt_pair FEED = {"delta.enableChangeDataFeed", "true"};
@@ -152,12 +155,24 @@ silt_status run_alter(Lake *lake, const char *constraint, silt_error *err)
     return silt_table_alter(NULL, lake->tables[0], &options, err);
 }
 
-silt_status run_optimize(Lake *lake, const char *sort_column, silt_error *err)
+static silt_status optimize_within(Lake *lake, const char *sort_column, int64_t memory,
+                                   silt_error *err)
 {
     silt_optimize_options options = SILT_OPTIMIZE_OPTIONS_INIT;
     options.sort_columns = &sort_column;
     options.sort_column_count = sort_column != NULL;
+    options.memory_limit = memory;
     return silt_table_optimize(NULL, lake->tables[0], &options, err);
+}
+
+silt_status run_optimize(Lake *lake, const char *sort_column, silt_error *err)
+{
+    return optimize_within(lake, sort_column, 0, err);
+}
+
+silt_status run_spilling_optimize(Lake *lake, const char *sort_column, silt_error *err)
+{
+    return optimize_within(lake, sort_column, LITTLE_MEMORY, err);
 }
 
 silt_status run_transaction(Lake *lake, const char *path, silt_error *err)
@@ -186,9 +201,10 @@ static silt_status add_changes(silt_changeset *changeset, const Lake *lake, cons
     return status;
 }
 
-silt_status run_writer(Lake *lake, const char *name, silt_error *err)
+static silt_status write_within(Lake *lake, const char *name, int64_t memory, silt_error *err)
 {
     silt_writer_options options = SILT_WRITER_OPTIONS_INIT;
+    options.max_memory = memory;
     options.create = &PLAIN_TABLE;
     silt_origin_state origin = SILT_ORIGIN_STATE_INIT;
     silt_writer *writer = NULL;
@@ -207,6 +223,16 @@ done:
     silt_changeset_free(changeset);
     silt_writer_free(writer);
     return status;
+}
+
+silt_status run_writer(Lake *lake, const char *name, silt_error *err)
+{
+    return write_within(lake, name, 0, err);
+}
+
+silt_status run_spilling_writer(Lake *lake, const char *name, silt_error *err)
+{
+    return write_within(lake, name, LITTLE_MEMORY, err);
 }
 
 silt_status run_scan(Lake *lake, const char *where, silt_error *err)

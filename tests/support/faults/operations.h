@@ -17,12 +17,14 @@ silt_status run_sync_once(Lake *lake, const char *name, silt_error *err);
 silt_status run_delete(Lake *lake, const char *where, silt_error *err);
 silt_status run_alter(Lake *lake, const char *constraint, silt_error *err);
 silt_status run_optimize(Lake *lake, const char *sort_column, silt_error *err);
+silt_status run_spilling_optimize(Lake *lake, const char *sort_column, silt_error *err);
 
 /* It begins on version 2, so it first loses a race. */
 silt_status run_transaction(Lake *lake, const char *path, silt_error *err);
 
 /* One transaction to both tables, unless the origin's record has it. */
 silt_status run_writer(Lake *lake, const char *name, silt_error *err);
+silt_status run_spilling_writer(Lake *lake, const char *name, silt_error *err);
 
 silt_status run_scan(Lake *lake, const char *where, silt_error *err);
 silt_status run_split_scan(Lake *lake, const char *where, silt_error *err);

@@ -25,10 +25,13 @@ static int refuse(void)
 
 #define RETURN_UNLESS_REFUSED(kind, call) RETURN_CALL_OR(kind, call, refuse())
 
+/* A network file system may report a failed write only now. The descriptor is gone all the same. */
 WRAPPER(int, close, (int fd))
 {
+    const bool has_written = (fcntl(fd, F_GETFL) & O_ACCMODE) == O_WRONLY;
     disk_note_close(fd);
-    return real_close(fd);
+    const int result = real_close(fd);
+    return has_written && fault_meet(CALL_CHANGE) != VERDICT_PROCEED ? refuse() : result;
 }
 
 WRAPPER(int, closedir, (DIR * folder))
@@ -56,6 +59,16 @@ WRAPPER(int, open64, (const char *path, int flags, ...))
     return fd;
 }
 
+WRAPPER(int, mkostemp64, (char *path, int flags))
+{
+    const bool is_refused = fault_meet(CALL_GROW) != VERDICT_PROCEED;
+    const int fd = is_refused ? refuse() : real_mkostemp64(path, flags);
+    if (fd >= 0) {
+        disk_note_open(fd, path);
+    }
+    return fd;
+}
+
 WRAPPER(DIR *, opendir, (const char *path))
 {
     if (fault_meet(CALL_READ) == VERDICT_PROCEED) {
@@ -80,9 +93,14 @@ WRAPPER(ssize_t, pread64, (int fd, void *out, size_t size, off_t offset))
     RETURN_UNLESS_REFUSED(CALL_READ, real_pread64(fd, out, size, offset));
 }
 
+/* One that fails after its effect is torn in the middle. */
 WRAPPER(ssize_t, writev, (int fd, const struct iovec *parts, int count))
 {
-    RETURN_UNLESS_REFUSED(CALL_GROW, real_writev(fd, parts, count));
+    const Verdict verdict = fault_meet(CALL_GROW);
+    if (verdict == VERDICT_REFUSE_AFTERWARDS) {
+        (void)real_writev(fd, &(struct iovec){parts->iov_base, parts->iov_len / 2}, 1);
+    }
+    return verdict == VERDICT_PROCEED ? real_writev(fd, parts, count) : refuse();
 }
 
 WRAPPER(int, mkdir, (const char *path, mode_t mode))
@@ -103,6 +121,11 @@ WRAPPER(int, rename, (const char *from, const char *to))
 WRAPPER(int, unlink, (const char *path))
 {
     RETURN_UNLESS_REFUSED(CALL_CHANGE, real_unlink(path));
+}
+
+WRAPPER(int, unlinkat, (int folder, const char *path, int flags))
+{
+    RETURN_UNLESS_REFUSED(CALL_CHANGE, real_unlinkat(folder, path, flags));
 }
 
 WRAPPER(int, rmdir, (const char *path))
