@@ -9,6 +9,7 @@
 #include "nearest.h"
 #include "service/failure.h"
 #include "service/secrets.h"
+#include "synonyms.h"
 
 static bool is(const char *word, const char *text)
 {
@@ -26,8 +27,10 @@ static silt_status find_command(const Command **command, const char *word, silt_
     for (const Command *const *known = COMMANDS; *known; known++) {
         nearest_offer(&nearest, (*known)->name);
     }
-    if (nearest.word) {
-        return FAIL_USAGE(err, "unknown command \"%s\"; did you mean %s?", word, nearest.word);
+    const Command *synonym = synonym_of_command(word);
+    const char *meant = synonym ? synonym->name : nearest.word;
+    if (meant) {
+        return FAIL_USAGE(err, "unknown command \"%s\"; did you mean %s?", word, meant);
     }
     return FAIL_USAGE(err, "unknown command \"%s\"; see `silt --help`", word);
 }
@@ -42,9 +45,10 @@ static silt_status refuse_option(const Command *command, const char *name, size_
             nearest_offer(&nearest, OPTIONS[id].name);
         }
     }
-    if (nearest.word) {
-        return FAIL_USAGE(err, "unknown option %.*s; did you mean %s?", (int)length, name,
-                          nearest.word);
+    const OptionId synonym = command ? synonym_of_option(command, name, length) : OPTION_NONE;
+    const char *meant = synonym != OPTION_NONE ? OPTIONS[synonym].name : nearest.word;
+    if (meant) {
+        return FAIL_USAGE(err, "unknown option %.*s; did you mean %s?", (int)length, name, meant);
     }
     if (!command) {
         return FAIL_USAGE(err, "unknown option %.*s; see `silt --help`", (int)length, name);
@@ -106,7 +110,22 @@ static const char *missing_operand(const Arguments *args)
     return operands == OPERANDS_URL && !args->url ? "POSTGRES_URL" : NULL;
 }
 
-static silt_status read_operand(Arguments *args, char *word, silt_error *err)
+/* `before` is the option whose value the word follows, if any. */
+static silt_status refuse_operand(const Command *command, const char *word, OptionId before,
+                                  silt_error *err)
+{
+    if (before != OPTION_NONE && OPTIONS[before].kind != VALUE_NONE) {
+        return FAIL_USAGE(
+            err,
+            "unexpected argument \"%s\"; if it is part of the value of %s, put all that in quotes",
+            word, OPTIONS[before].name);
+    }
+    return FAIL_USAGE(err, "unexpected argument \"%s\"; usage: %s%s", word,
+                      command_usage(command).text,
+                      command->result == RESULT_ROWS ? " [--output FILE]" : "");
+}
+
+static silt_status read_operand(Arguments *args, char *word, OptionId before, silt_error *err)
 {
     const Command *command = args->command;
     if (!command) {
@@ -120,8 +139,7 @@ static silt_status read_operand(Arguments *args, char *word, silt_error *err)
         return FAIL_USAGE(err, "unexpected argument after POSTGRES_URL; quote one that has spaces");
     }
     if (!missing_operand(args) && command->operands != OPERANDS_TABLE_FILES) {
-        return FAIL_USAGE(err, "unexpected argument \"%s\"; usage: silt %s%s", word, command->name,
-                          command_operands(command));
+        return refuse_operand(command, word, before, err);
     }
     if (command->operands == OPERANDS_URL) {
         args->url = word;
@@ -138,8 +156,21 @@ static silt_status check_operands(const Arguments *args, silt_error *err)
 {
     const char *missing = missing_operand(args);
     if (missing) {
-        return FAIL_USAGE(err, "%s is missing; usage: silt %s%s", missing, args->command->name,
-                          command_operands(args->command));
+        return FAIL_USAGE(err, "%s is missing; usage: %s", missing,
+                          command_usage(args->command).text);
+    }
+    return SILT_OK;
+}
+
+static silt_status check_required(const Arguments *args, const Option *option, silt_error *err)
+{
+    const Command *command = args->command;
+    if (!command_takes(command, option->excludes)) {
+        return FAIL_USAGE(err, "%s needs %s", command->name, option->name);
+    }
+    if (!args->values[option->excludes].given) {
+        return FAIL_USAGE(err, "%s needs %s or %s", command->name, option->name,
+                          OPTIONS[option->excludes].name);
     }
     return SILT_OK;
 }
@@ -149,9 +180,7 @@ static silt_status check_option(const Arguments *args, OptionId id, silt_error *
     const Command *command = args->command;
     const Option *option = &OPTIONS[id];
     if (!args->values[id].given) {
-        return command_requires(command, id)
-                   ? FAIL_USAGE(err, "%s needs %s", command->name, option->name)
-                   : SILT_OK;
+        return command_requires(command, id) ? check_required(args, option, err) : SILT_OK;
     }
     if (!command_takes(command, id)) {
         return refuse_option(command, option->name, strlen(option->name), err);
@@ -169,12 +198,15 @@ static silt_status check_option(const Arguments *args, OptionId id, silt_error *
 static silt_status parse_run(Arguments *args, char *const *words, silt_error *err)
 {
     bool options_ended = false;
+    OptionId before = OPTION_NONE;
     for (; *words; words++) {
         if (options_ended || (*words)[0] != '-' || is(*words, "-")) {
-            TRY(read_operand(args, *words, err));
+            TRY(read_operand(args, *words, before, err));
+            before = OPTION_NONE;
         } else if (is(*words, "--")) {
             options_ended = true;
         } else {
+            before = option_find(*words, strcspn(*words, "="));
             TRY(read_option(args, &words, err));
         }
     }
@@ -223,8 +255,7 @@ silt_status arguments_parse(Arguments *args, char *const *words, silt_error *err
 {
     const silt_status status = parse_request(args, words, err);
     if (status != SILT_OK) {
-        /* A message repeats the word at fault, and a slip can make that a URL. So it is made again.
-         */
+        /* A message repeats the word at fault, which may hold a password. So it is made again. */
         for (char *const *word = words; *word; word++) {
             secrets_blot_password(*word);
         }

@@ -1,5 +1,6 @@
 #include "command.h"
 
+#include <stdio.h>
 #include <string.h>
 
 const Command *const COMMANDS[] = {
@@ -55,4 +56,16 @@ const char *command_operands(const Command *command)
         [OPERANDS_NONE] = "",
     };
     return USAGES[command->operands];
+}
+
+Usage command_usage(const Command *command)
+{
+    Usage usage;
+    snprintf(usage.text, sizeof usage.text, "silt %s%s", command->name, command_operands(command));
+    for (const OptionId *id = command->required; *id != OPTION_NONE; id++) {
+        const size_t used = strlen(usage.text);
+        snprintf(usage.text + used, sizeof usage.text - used, " %s %s", OPTIONS[*id].name,
+                 OPTIONS[*id].placeholder);
+    }
+    return usage;
 }

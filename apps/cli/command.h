@@ -23,14 +23,21 @@ enum {
     MOST_REQUIRED_OPTIONS = 2
 };
 
+/* For an option that means more, or less, to one command than to the others. */
+typedef struct OwnHelp {
+    OptionId option;
+    const char *help;
+} OwnHelp;
+
 typedef struct Command {
     const char *name;
     const char *summary;
     const char *details;  /* lines of at most 80 columns */
     const char *examples; /* likewise */
     Operands operands;
-    OptionId options[MOST_COMMAND_OPTIONS + 1]; /* beside the common ones */
-    OptionId required[MOST_REQUIRED_OPTIONS + 1];
+    OptionId options[MOST_COMMAND_OPTIONS + 1];   /* beside the common ones */
+    OptionId required[MOST_REQUIRED_OPTIONS + 1]; /* each, or the option that it excludes */
+    OwnHelp own_help;
     Result result;
     bool reads_log_once; /* as a rule */
     silt_status (*run)(Session *session, silt_error *err);
@@ -68,5 +75,12 @@ bool command_requires(const Command *command, OptionId option);
 
 /* As they follow its name in a usage line: " TABLE FILE...". */
 const char *command_operands(const Command *command);
+
+typedef struct Usage {
+    char text[80];
+} Usage;
+
+/* With all that it cannot do without: "silt delete TABLE --where SQL". */
+Usage command_usage(const Command *command);
 
 #endif

@@ -16,8 +16,8 @@ static void print_overview(FILE *out)
         fprintf(out, "  %-12s%s\n", (*command)->name, (*command)->summary);
     }
     fputs("\n"
-          "A TABLE is a folder. A FILE is CSV, JSON Lines, Parquet or Arrow IPC, told by\n"
-          "its content; - is standard input.\n"
+          "A TABLE is a folder, or a file, s3, az, abfss or gs URL. A FILE is local, and is\n"
+          "CSV, JSON Lines, Parquet or Arrow IPC, told by its content; - is standard input.\n"
           "\n"
           "Examples:\n"
           "  silt append orders orders.csv\n"
@@ -33,6 +33,9 @@ static void print_overview(FILE *out)
 
 const char *help_of_option(const Command *command, OptionId option)
 {
+    if (option == command->own_help.option) {
+        return command->own_help.help;
+    }
     return option == OPTION_FORMAT ? format_choices(command->result) : OPTIONS[option].help;
 }
 
@@ -49,13 +52,8 @@ static void print_options(FILE *out, const Command *command, const OptionId *ids
 
 static void print_command(FILE *out, const Command *command)
 {
-    fprintf(out, "%s.\n\nUsage: silt %s%s", command->summary, command->name,
-            command_operands(command));
-    for (const OptionId *id = command->required; *id != OPTION_NONE; id++) {
-        const Option *required = &OPTIONS[*id];
-        fprintf(out, " %s %s", required->name, required->placeholder);
-    }
-    fprintf(out, " [OPTION]...\n\n%s\nOptions:\n", command->details);
+    fprintf(out, "%s.\n\nUsage: %s [OPTION]...\n\n%s\nOptions:\n", command->summary,
+            command_usage(command).text, command->details);
     print_options(out, command, command->options);
     if (command->result != RESULT_NONE) {
         print_options(out, command, OUTPUT_OPTIONS);

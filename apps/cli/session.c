@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "console.h"
 #include "process.h"
@@ -60,8 +61,25 @@ silt_table_options session_table_options(const Session *session)
     return options;
 }
 
+/* The operands were swapped, or the command was taken for one that reads files. */
+static silt_status check_is_no_file(const Arguments *args, silt_error *err)
+{
+    struct stat facts;
+    if (stat(args->table, &facts) != 0 || !S_ISREG(facts.st_mode)) {
+        return SILT_OK;
+    }
+    if (args->file_count > 0) {
+        return FAIL(err, SILT_ERROR_INVALID, "%s: it is a file, but a table is a folder; usage: %s",
+                    args->table, command_usage(args->command).text);
+    }
+    return FAIL(err, SILT_ERROR_INVALID,
+                "%s: it is a file, but a table is a folder; `silt convert` shows a file's rows",
+                args->table);
+}
+
 static silt_status open_table(Session *session, silt_error *err)
 {
+    TRY(check_is_no_file(session->args, err));
     const silt_table_options options = session_table_options(session);
     return silt_table_open(&session->table, session->context, session->args->table, &options, err);
 }

@@ -116,7 +116,10 @@ silt_status service_listen(Listener *listener, const char *address, bool loopbac
     char host[MOST_HOST_BYTES + 1];
     const char *port = NULL;
     if (!split_address(host, &port, address)) {
-        return FAIL_USAGE(err, "an address is HOST:PORT or [IPV6]:PORT, not \"%s\"", address);
+        return FAIL_USAGE(err,
+                          "cannot listen on \"%s\": an address is HOST:PORT or [IPV6]:PORT, such "
+                          "as 127.0.0.1:47470",
+                          address);
     }
     const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *places = NULL;

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "column/typos.h"
+
 static silt_status name_column(silt_status status, const FieldPath *path, silt_error *err)
 {
     return WITH_PLACE(status, err, "column \"%s\"", field_path_text(path).text);
@@ -30,6 +32,20 @@ void conform_locate(silt_error *err, const char *name, int64_t first_row, size_t
     }
 }
 
+/* A column that the input has too cannot be the one that was meant. */
+static silt_status refuse_extra(const Field *from, const Field *to, const FieldPath *extra,
+                                silt_error *err)
+{
+    const Field *nearest = typos_nearest_field(to, extra->field->name);
+    if (nearest && !field_find(from, slice_of(nearest->name))) {
+        error_set(err, SILT_ERROR_INVALID, "the table has no such column, but has \"%s\"",
+                  nearest->name);
+    } else {
+        error_set(err, SILT_ERROR_INVALID, "the table has no such column");
+    }
+    return name_column(SILT_ERROR_INVALID, extra, err);
+}
+
 /* Finds each input field its place; `column` holds the input's children there for now. */
 static silt_status place_fields(const Field **sources, Column *column, const Column *input,
                                 const Field *from, const FieldPath *to, silt_error *err)
@@ -42,8 +58,7 @@ static silt_status place_fields(const Field **sources, Column *column, const Col
         const Field *target =
             is_in_place ? &to->field->children[i] : field_find(to->field, slice_of(source->name));
         if (!target) {
-            return name_column(FAIL(err, SILT_ERROR_INVALID, "the table has no such column"), &path,
-                               err);
+            return refuse_extra(from, to->field, &path, err);
         }
         const size_t index = (size_t)(target - to->field->children);
         if (sources[index]) {

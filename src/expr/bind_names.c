@@ -3,60 +3,8 @@
 
 #include "base/clock.h"
 #include "base/utf8.h"
+#include "column/typos.h"
 #include "expr/function.h"
-
-/* Longer names are compared by their beginnings. */
-#define COMPARED_BYTES 64
-
-static bool same_letter(const char *a, const char *b)
-{
-    return utf8_same_name(slice_make(a, 1), slice_make(b, 1));
-}
-
-/* Counts the letters added, dropped, changed or swapped, keeping three rows of the usual table. */
-static size_t count_typos(Slice typed, Slice name)
-{
-    size_t rows[3][COMPARED_BYTES + 1] = {{0}};
-    for (size_t j = 0; j <= name.size; j++) {
-        rows[0][j] = j;
-    }
-    for (size_t i = 1; i <= typed.size; i++) {
-        size_t *row = rows[i % 3];
-        const size_t *previous = rows[(i + 2) % 3];
-        const size_t *earlier = rows[(i + 1) % 3];
-        const char *letter = typed.data + i - 1;
-        row[0] = i;
-        for (size_t j = 1; j <= name.size; j++) {
-            const char *other = name.data + j - 1;
-            row[j] = MIN(row[j - 1], previous[j]) + 1;
-            row[j] = MIN(row[j], previous[j - 1] + !same_letter(letter, other));
-            if (i > 1 && j > 1 && same_letter(letter, other - 1) &&
-                same_letter(letter - 1, other)) {
-                row[j] = MIN(row[j], earlier[j - 2] + 1);
-            }
-        }
-    }
-    return rows[typed.size % 3][name.size];
-}
-
-/* NULL if in every name more than half of the letters differ, and none begins as typed. */
-static const char *nearest_name(const Field *parent, const char *wanted)
-{
-    const Slice typed = utf8_prefix(slice_of(wanted), COMPARED_BYTES);
-    const char *nearest = NULL;
-    size_t fewest = SIZE_MAX;
-    for (size_t i = 0; i < parent->child_count; i++) {
-        const Slice name = utf8_prefix(slice_of(parent->children[i].name), COMPARED_BYTES);
-        const size_t typos = count_typos(typed, name);
-        const bool is_near = 2 * typos <= MAX(typed.size, name.size) ||
-                             utf8_same_name(typed, utf8_prefix(name, typed.size));
-        if (is_near && typos < fewest) {
-            nearest = parent->children[i].name;
-            fewest = typos;
-        }
-    }
-    return nearest;
-}
 
 static FieldPathText path_text(const Expr *column, size_t count)
 {
@@ -82,11 +30,14 @@ static silt_status refuse_name(const Binder *binder, const Expr *column, size_t 
     char hint[sizeof place.text + 32] = "";
     const Field *dotted =
         field_find(binder->schema, slice_of(path_text(column, column->count).text));
-    const char *nearest = nearest_name(parent, name);
+    const Suggestion nearest = typos_suggest_field(parent, name);
     if (dotted) {
         (void)snprintf(hint, sizeof hint, "; did you mean `%s`, in back quotes?", dotted->name);
-    } else if (nearest) {
-        (void)snprintf(hint, sizeof hint, "; did you mean \"%s\"?", nearest);
+    } else if (nearest.text[0]) {
+        (void)snprintf(hint, sizeof hint, "%s", nearest.text);
+    } else if (column->count == 1) {
+        /* A shell takes the quotes off --where status='shipped'. */
+        (void)snprintf(hint, sizeof hint, "; if it is text, it needs quotes");
     }
     if (level == 0) {
         return FAIL(binder->err, SILT_ERROR_INVALID, "there is no column \"%s\"%s", name, hint);

@@ -71,14 +71,27 @@ static silt_status compare_with_literal(Node *node, Binder *binder, const Term *
     return SILT_OK;
 }
 
+/* Without quotes, 2025-03-01 is a subtraction. */
+static bool looks_like_bare_date(const Operand *time, const Operand *number)
+{
+    return (time->term.type.kind == TYPE_DATE || type_is_timestamp(time->term.type)) &&
+           number->term.kind == TERM_CONSTANT && type_is_integer(number->term.type) &&
+           !number->span;
+}
+
 static silt_status refuse_clash(const Binder *binder, const Operand *left, const Operand *right)
 {
     const bool is_nested = type_is_nested(left->term.type) || type_is_nested(right->term.type);
     const bool spark_may = binder->coerces && is_nested;
+    const char *hint = "";
+    if (is_nested) {
+        hint = ": nested values take only IS NULL and IS NOT NULL";
+    } else if (looks_like_bare_date(left, right)) {
+        hint = "; a date needs quotes, as in '2025-03-01'";
+    }
     return FAIL(binder->err, spark_may ? SILT_ERROR_UNSUPPORTED : SILT_ERROR_INVALID,
                 "cannot compare %s with %s%s", binder_describe(left).text,
-                binder_describe(right).text,
-                is_nested ? ": nested values take only IS NULL and IS NOT NULL" : "");
+                binder_describe(right).text, hint);
 }
 
 /* Neither is null. If only one is a literal, or only one a string literal, it is on the right. */

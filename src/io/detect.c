@@ -9,6 +9,7 @@
 #include "ipc/ipc.h"
 #include "parquet/reader.h"
 #include "store/file.h"
+#include "store/uri.h"
 
 #define HEAD_SIZE 64
 #define SPOOL_CHUNK MIB
@@ -119,17 +120,42 @@ static silt_status open_pipe(Input *input, int fd, const TextOptions *options, s
     return status;
 }
 
+static silt_status refuse_path(const char *path, int cause, silt_error *err)
+{
+    if (cause == ENOENT && strstr(path, "://")) {
+        return FAIL(err, SILT_ERROR_NOT_FOUND,
+                    "cannot open %s: an input is a local path, or - for standard input, not a URL",
+                    uri_without_secrets(slice_of(path)).text);
+    }
+    return error_from_errno(err, cause, "open", path);
+}
+
+static silt_status refuse_folder(const char *path, silt_error *err)
+{
+    const silt_status status = error_from_errno(err, EISDIR, "read", path);
+    if (err) {
+        error_set(err, status, "%s; name the files in it, or scan it if it is a table",
+                  err->message);
+    }
+    return status;
+}
+
 silt_status detect_input(Input *input, const char *path, const TextOptions *options,
                          silt_error *err)
 {
     const int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                           : open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0) {
-        return error_from_errno(err, errno, "open", input->name);
+        return refuse_path(input->name, errno, err);
+    }
+    struct stat facts;
+    const bool is_known = fstat(fd, &facts) == 0;
+    if (is_known && S_ISDIR(facts.st_mode)) {
+        close(fd);
+        return refuse_folder(input->name, err);
     }
     /* Standard input may be a file of which the shell has already read a part. */
-    struct stat facts;
-    if (fstat(fd, &facts) == 0 && S_ISREG(facts.st_mode) && lseek(fd, 0, SEEK_CUR) == 0) {
+    if (is_known && S_ISREG(facts.st_mode) && lseek(fd, 0, SEEK_CUR) == 0) {
         return open_regular(input, fd, options, err);
     }
     return open_pipe(input, fd, options, err);

@@ -6,6 +6,7 @@
 #include "log/definition.h"
 #include "log/feed_columns.h"
 #include "log/mapping.h"
+#include "log/property_advice.h"
 #include "log/row_tracking.h"
 #include "log/schema.h"
 #include "log/schema_edit.h"
@@ -40,8 +41,8 @@ static silt_status take_property(Definition *definition, FeatureSet *asked, Runt
     if (property != PROPERTY_NONE) {
         TRY(property_check(alone, property, err));
         pair.key = property_key(property);
-    } else if (starts_with(pair.key, "delta.") && !starts_with(pair.key, CONSTRAINT_PREFIX)) {
-        runtime_warn(rt, "silt does not know the property %s, and only stores it", pair.key);
+    } else if (!starts_with(pair.key, CONSTRAINT_PREFIX)) {
+        advise_on_unknown_property(rt, pair.key);
     }
     if (property == PROPERTY_MIN_READER_VERSION || property == PROPERTY_MIN_WRITER_VERSION) {
         int64_t *version = property == PROPERTY_MIN_READER_VERSION
@@ -181,6 +182,7 @@ silt_status definition_create(Definition **definition, Runtime *rt, const Field 
     silt_status status = SILT_OK;
     SILT_TRY(allocated(made, err));
     SILT_TRY(fill_new(made, rt, schema, partition_columns, properties, err));
+    advise_on_stats_columns(rt, properties, made);
     MOVE(definition, made);
 done:
     mem_release(made);

@@ -17,7 +17,8 @@ static silt_status check_range(RawActions *actions, Listing listing, int64_t fro
         }
     }
     if (latest == NO_VERSION) {
-        return FAIL(err, SILT_ERROR_NOT_FOUND, "%s: no commit was found in " LOG_FOLDER, root);
+        return FAIL(err, SILT_ERROR_NOT_FOUND,
+                    "%s: there is no Delta table here: no commit was found in " LOG_FOLDER, root);
     }
     actions->last_version =
         actions->last_version == LATEST_VERSION ? latest : actions->last_version;

@@ -1,5 +1,6 @@
 #include "log/schema_edit.h"
 
+#include "column/typos.h"
 #include "log/field_metadata.h"
 #include "log/schema.h"
 #include "json/write.h"
@@ -76,11 +77,12 @@ silt_status schema_find_path(Field **field, Field *schema, Names path, silt_erro
         const char *name = path.items[level];
         Field *child = (*field)->variant ? NULL : field_find(holder_of(*field), slice_of(name));
         if (!child && level == 0) {
-            return FAIL(err, SILT_ERROR_INVALID, "there is no column \"%s\"", name);
+            return FAIL(err, SILT_ERROR_INVALID, "there is no column \"%s\"%s", name,
+                        typos_suggest_field(schema, name).text);
         }
         if (!child) {
-            return FAIL(err, SILT_ERROR_INVALID, "\"%s\" has no field \"%s\"", (*field)->name,
-                        name);
+            return FAIL(err, SILT_ERROR_INVALID, "\"%s\" has no field \"%s\"%s", (*field)->name,
+                        name, typos_suggest_field(holder_of(*field), name).text);
         }
         *field = child;
     }

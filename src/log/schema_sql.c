@@ -204,8 +204,10 @@ static silt_status read_field(Field *field, Parser *parser, silt_error *err)
         parser->at += word.size;
     }
     (void)take(parser, ':');
-    TRY(read_type(field, parser, err));
-    return read_clauses(field, parser, err);
+    const bool is_column = parser->depth == 0;
+    silt_status status = read_type(field, parser, err);
+    status = status == SILT_OK ? read_clauses(field, parser, err) : status;
+    return is_column ? WITH_PLACE(status, err, "column \"%s\"", field->name) : status;
 }
 
 static silt_status read_fields(Field *parent, Parser *parser, silt_error *err)

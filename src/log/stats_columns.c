@@ -52,6 +52,30 @@ static bool is_listed(const char *list, const FieldPath *path)
     return false;
 }
 
+/* Takes the path of one of the fields under `parent` off `*text`, if it starts with one. */
+static bool take_field(const char **text, const Field *parent)
+{
+    for (size_t i = 0; i < parent->child_count; i++) {
+        const char *rest = *text;
+        if (take_name(&rest, parent->children[i].name)) {
+            *text = rest + (*rest == '.');
+            return *rest != '.' || take_field(text, &parent->children[i]);
+        }
+    }
+    return false;
+}
+
+Slice stats_first_absent_column(const char *list, const Field *schema)
+{
+    for (const char *rest = list + strspn(list, ", "); *rest; rest += strspn(rest, ", ")) {
+        const char *entry = rest;
+        if (!take_field(&rest, schema) || (*rest != ',' && *rest != '\0')) {
+            return slice_make(entry, strcspn(entry, ","));
+        }
+    }
+    return (Slice){0};
+}
+
 typedef struct Chooser {
     bool *chosen;
     size_t leaf;

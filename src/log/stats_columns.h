@@ -16,6 +16,9 @@ bool stats_are_by_field(const Field *field);
 /* The Parquet leaves that a field has in a data file. */
 size_t stats_count_leaves(const Field *field);
 
+/* The first path of a list such as "id, address.city" that the schema lacks. Empty if none. */
+Slice stats_first_absent_column(const char *list, const Field *schema);
+
 /*
  * A flag for each Parquet leaf of the table's data files: whether the table wants statistics on it.
  * It lives in `arena`.

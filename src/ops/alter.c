@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "log/property_advice.h"
 #include "ops/alter_columns.h"
 #include "ops/redefine.h"
 #include "ops/target.h"
@@ -102,6 +103,7 @@ silt_status table_alter(Commit *commit, Store *store, const Alteration *alterati
     TRY(target_begin_latest(&txn, store, "ALTER TABLE", err));
     silt_status status = change_all(txn, alteration, err);
     SILT_TRY(WITH_PLACE(status, err, "%s", store->root));
+    advise_on_stats_columns(store->rt, alteration->set, txn->definition);
     SILT_TRY(redefine_prepare(txn, err));
     SILT_TRY(describe(txn, alteration, err));
     SILT_TRY(txn_has_effect(txn) ? txn_commit(commit, txn, err) : SILT_OK);

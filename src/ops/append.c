@@ -121,6 +121,7 @@ static silt_status define(Append *append, silt_error *err)
         table = widened;
     }
     SILT_TRY(load_prepare(load->inputs, load->count, table, err));
+    SILT_TRY(table ? SILT_OK : target_check_inputs(append->store, load->inputs, load->count, err));
     for (size_t i = 0; i < load->count; i++) {
         columns[i] = load_columns(load->inputs[i]);
         schemas[i] = &columns[i];

@@ -1,6 +1,7 @@
 /* A change of definition against the table's files. */
 #include "ops/redefine.h"
 
+#include "column/typos.h"
 #include "log/clustering.h"
 #include "log/schema.h"
 #include "log/schema_edit.h"
@@ -186,7 +187,8 @@ static silt_status write_clustering_column(Buffer *out, Txn *txn, const char *te
     }
     json_close(out, ']');
     if (!field) {
-        return FAIL(err, SILT_ERROR_INVALID, "there is no column \"%s\" to cluster by", text);
+        return FAIL(err, SILT_ERROR_INVALID, "there is no column \"%s\" to cluster by%s", text,
+                    typos_suggest_field(&txn->definition->schema, text).text);
     }
     if (field->type.kind <= TYPE_BOOLEAN || field->type.kind >= TYPE_BINARY) {
         return FAIL(err, SILT_ERROR_INVALID,

@@ -36,8 +36,10 @@ static void warn_of_ignored_properties(const Snapshot *base, Pairs properties)
                                property != PROPERTY_MIN_WRITER_VERSION;
         const Pair *actual = pairs_find(base->definition->metadata.configuration, key);
         if (is_stored && (!actual || !slice_equals(actual->value, properties.items[i].value))) {
-            runtime_warn(base->store->rt, "%s exists already, so its property %s stays as it is",
-                         base->store->root, key);
+            runtime_warn(
+                base->store->rt,
+                "%s exists already, so its property %s stays as it is; `silt alter` changes it",
+                base->store->root, key);
         }
     }
 }
@@ -99,6 +101,19 @@ bool target_was_cleaned(const Snapshot *base)
     FileFacts facts;
     return base->store->stat(&facts, base->store, oldest.files[0].path, NULL) ==
            SILT_ERROR_NOT_FOUND;
+}
+
+silt_status target_check_inputs(const Store *store, Input *const *inputs, size_t count,
+                                silt_error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (inputs[i]->schema.child_count > 0) {
+            return SILT_OK;
+        }
+    }
+    return FAIL(err, SILT_ERROR_INVALID,
+                "%s: it has no columns, so the table %s cannot be created from it",
+                count > 0 ? inputs[0]->name : "the input", store->root);
 }
 
 /* An input without any columns, such as an empty file, says nothing of the table. */

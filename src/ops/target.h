@@ -2,6 +2,7 @@
 #ifndef SILT_OPS_TARGET_H
 #define SILT_OPS_TARGET_H
 
+#include "io/input.h"
 #include "txn/txn.h"
 #include "write/rules.h"
 
@@ -30,6 +31,10 @@ silt_status target_secure(const Snapshot *base, silt_error *err);
 
 /* Whether log clean-up has removed files that the snapshot is made of. */
 bool target_was_cleaned(const Snapshot *base);
+
+/* Refuses to make a table of prepared inputs that have no columns, such as empty files. */
+silt_status target_check_inputs(const Store *store, Input *const *inputs, size_t count,
+                                silt_error *err);
 
 /*
  * The definition under which rows of all these schemas can be stored: a new table's; or

@@ -8,8 +8,9 @@ silt_status feed_check_on(const Definition *definition, int64_t version, silt_er
 {
     if (!definition_property(definition, PROPERTY_ENABLE_CHANGE_DATA_FEED)) {
         return FAIL(err, SILT_ERROR_INVALID,
-                    "the change feed is off at version %" PRId64 ": %s is not true", version,
-                    property_key(PROPERTY_ENABLE_CHANGE_DATA_FEED));
+                    "the change feed is off at version %" PRId64
+                    ": %s is not true; `silt alter` can set it for the versions to come",
+                    version, property_key(PROPERTY_ENABLE_CHANGE_DATA_FEED));
     }
     return SILT_OK;
 }

@@ -1,5 +1,6 @@
 #include "store/storage.h"
 
+#include "base/utf8.h"
 #include "store/cloud_load.h"
 #include "store/local.h"
 #include "store/remote.h"
@@ -231,6 +232,10 @@ static silt_status open_local(Store **store, Runtime *rt, Slice location, silt_e
 {
     if (uri_scheme(location).size == 0) {
         return local_store_open(store, rt, location, err);
+    }
+    if (!utf8_same_name(uri_scheme(location), slice_of("file"))) {
+        return FAIL(err, SILT_ERROR_NOT_FOUND, "%s: a URL has the form %.*s://BUCKET/PATH",
+                    uri_without_secrets(location).text, SLICE_ARGS(uri_scheme(location)));
     }
     Buffer path = buffer_make(rt->mem);
     silt_status status = SILT_OK;

@@ -1,6 +1,7 @@
 #include "sync/form.h"
 
 #include "base/utf8.h"
+#include "column/typos.h"
 #include "log/feed_columns.h"
 #include "log/schema.h"
 
@@ -96,20 +97,22 @@ static silt_status attach(Form *form, Role role, size_t position, silt_error *er
     return SILT_OK;
 }
 
-static silt_status check_has_key(const Form *form, size_t count, silt_error *err)
+static bool has_key_roles(const Form *form, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (role_of(slice_of(name_at(form, i))) <= ROLE_NEW_KEY) {
-            return SILT_OK;
+            return true;
         }
     }
-    return FAIL(err, SILT_ERROR_USAGE,
-                "it has no old_pk_ and new_pk_ columns; name its key columns with --key");
+    return false;
 }
 
 static silt_status read_roles(Form *form, size_t count, silt_error *err)
 {
-    TRY(check_has_key(form, count, err));
+    if (!has_key_roles(form, count)) {
+        return FAIL(err, SILT_ERROR_USAGE,
+                    "it has no old_pk_ and new_pk_ columns; name its key columns with --key");
+    }
     for (size_t i = 0; i < count; i++) {
         const Role role = role_of(slice_of(name_at(form, i)));
         if (role == ROLE_NONE) {
@@ -134,12 +137,25 @@ static silt_status read_roles(Form *form, size_t count, silt_error *err)
     return SILT_OK;
 }
 
+static silt_status refuse_absent_key(const Form *form, const char *name, silt_error *err)
+{
+    const Field *schema = &form->input->schema;
+    if (form->is_plain && has_key_roles(form, schema->child_count)) {
+        return FAIL(err, SILT_ERROR_INVALID,
+                    "it lacks the key column \"%s\"; changes with old_pk_ and new_pk_ columns "
+                    "take no --key",
+                    name);
+    }
+    return FAIL(err, SILT_ERROR_INVALID, "it lacks the key column \"%s\"%s", name,
+                typos_suggest_field(schema, name).text);
+}
+
 static silt_status mark_keys(Form *form, Names keys, silt_error *err)
 {
     for (size_t i = 0; i < keys.count; i++) {
         FormColumn *column = find_column(form, keys.items[i]);
         if (!column) {
-            return FAIL(err, SILT_ERROR_INVALID, "it lacks the key column \"%s\"", keys.items[i]);
+            return refuse_absent_key(form, keys.items[i], err);
         }
         if (column->is_key) {
             return FAIL(err, SILT_ERROR_USAGE, "the key names column \"%s\" twice", keys.items[i]);

@@ -62,6 +62,7 @@ const Command ALTER_COMMAND = {
     .operands = OPERANDS_TABLE,
     .options = {OPTION_UNSET, OPTION_SET, OPTION_DROP_COLUMN, OPTION_RENAME_COLUMN,
                 OPTION_ADD_COLUMN, OPTION_WIDEN_COLUMN, OPTION_CLUSTER_BY, OPTION_COMMIT_TIMEOUT},
+    .own_help = {OPTION_SET, "set a property; may be repeated"},
     .result = RESULT_REPORT,
     .run = run,
 };

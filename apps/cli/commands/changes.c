@@ -13,9 +13,6 @@ static silt_status write_rows(Session *session, struct ArrowArrayStream *rows, s
 static silt_status run(Session *session, silt_error *err)
 {
     const Value *values = session->values;
-    if (!values[OPTION_FROM].given && !values[OPTION_FROM_TIMESTAMP].given) {
-        return FAIL_USAGE(err, "changes needs --from or --from-timestamp");
-    }
     if (values[OPTION_FOLLOW].given && !values[OPTION_TO].given &&
         (session->output.draft || session->output.format->rows == SILT_FORMAT_PARQUET)) {
         return FAIL_USAGE(err, "--follow never ends, so it cannot finish a file; use a pipe or >, "
@@ -51,6 +48,7 @@ const Command CHANGES_COMMAND = {
     .operands = OPERANDS_TABLE,
     .options = {OPTION_FROM, OPTION_TO, OPTION_FROM_TIMESTAMP, OPTION_TO_TIMESTAMP, OPTION_COLUMNS,
                 OPTION_WHERE, OPTION_FOLLOW, OPTION_SPREADSHEET},
+    .required = {OPTION_FROM},
     .result = RESULT_ROWS,
     .run = run,
 };

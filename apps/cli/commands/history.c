@@ -21,6 +21,7 @@ const Command HISTORY_COMMAND = {
                 "  silt history orders --limit 1 --format json\n",
     .operands = OPERANDS_TABLE,
     .options = {OPTION_LIMIT, OPTION_VERSION, OPTION_TIMESTAMP, OPTION_SPREADSHEET},
+    .own_help = {OPTION_LIMIT, "only the newest N commits"},
     .result = RESULT_LISTING,
     .run = run,
 };

@@ -2,9 +2,6 @@
 
 static silt_status run(Session *session, silt_error *err)
 {
-    if (!session->values[OPTION_VERSION].given && !session->values[OPTION_TIMESTAMP].given) {
-        return FAIL_USAGE(err, "restore needs --version or --timestamp");
-    }
     silt_commit_result result = SILT_COMMIT_RESULT_INIT;
     TRY(session_open_snapshot(session, err));
     TRY(silt_snapshot_restore(&result, session->snapshot, err));
@@ -20,6 +17,7 @@ const Command RESTORE_COMMAND = {
     .examples = "  silt restore orders --version 0\n",
     .operands = OPERANDS_TABLE,
     .options = {OPTION_VERSION, OPTION_TIMESTAMP, OPTION_COMMIT_TIMEOUT},
+    .required = {OPTION_VERSION},
     .result = RESULT_REPORT,
     .run = run,
 };
