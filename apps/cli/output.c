@@ -60,6 +60,9 @@ static silt_status open_path(Output *output, const char *path, silt_error *err)
     if (!exists && errno != ENOENT) {
         return fail_output(err, path);
     }
+    if (!exists && strstr(path, "://")) {
+        return FAIL(err, SILT_ERROR_IO, "--output takes a local path, not a URL");
+    }
     if (exists && is_standard_output(&old)) {
         return SILT_OK;
     }

@@ -254,6 +254,11 @@ class Table:
         if isinstance(schema, Mapping):
             import json
 
+            if "fields" not in schema:
+                raise UsageError(
+                    "schema: a mapping has to be Delta's schema JSON, with its fields; "
+                    'names and types are given as SQL, such as "id long, name string"'
+                )
             schema = json.dumps(dict(schema))
         return commit("silt_table_create", self._handle, arguments.text("schema", schema), options)
 

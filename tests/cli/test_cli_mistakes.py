@@ -27,6 +27,7 @@ REFUSED = {
     "scan orders.csv": "orders.csv: it is a file, but a table is a folder; `silt convert` shows",
     "append copy orders": "cannot read orders: Is a directory; name the files in it",
     "append orders file:///no/such.csv": "file:///no/such.csv: an input is a local path",
+    "scan orders --output file:///no/such.csv": "--output takes a local path, not a URL",
     "scan s3:/lake/orders": "s3:/lake/orders: a URL has the form s3://BUCKET/PATH",
     "log absent --from 0": "absent: there is no Delta table here",
     "append new empty.csv": "empty.csv: it has no columns, so the table new cannot be created",

@@ -300,6 +300,7 @@ def test_repr_shows_no_secret(tmp_path):
         (lambda t: t.sync(order(4), "id", sequence=1), silt.UsageError, "together"),
         (lambda t: t.sync(order(4), "id", origin="o", sequence=-1), silt.UsageError, "sequence"),
         (lambda t: t.vacuum(float("nan"), force=True), silt.UsageError, "retain_hours"),
+        (lambda t: t.create({"id": "long"}), silt.UsageError, "given as SQL"),
         (lambda t: t.restore(), silt.UsageError, "needs a version"),
         (lambda t: t.alter(set={"delta.feature.x": "supported"}), silt.UnsupportedError, "x"),
     ],
