@@ -53,25 +53,4 @@ silt_status replay_hash_seen(Buffer *hashes, const RowStream *commits, silt_erro
 /* Appends a file's path in the one spelling under which replay compares it. */
 void replay_append_path_key(Buffer *key, Slice path);
 
-/* The live files, or the tombstones, one at a time. */
-typedef struct FileCursor {
-    RowStream *actions;
-    ActionKind kind;
-    Column *batch;
-    size_t row; /* of the next file */
-    Arena arena;
-    FileAction file;
-} FileCursor;
-
-/* Close the cursor also when this fails. Closing is safe on a zeroed one. */
-silt_status file_cursor_open(FileCursor *cursor, const Snapshot *snapshot, bool with_stats,
-                             silt_error *err);
-
-/* Over a stream whose rows are all of that kind, which it takes over. */
-FileCursor file_cursor_over(Allocator *mem, RowStream *actions, ActionKind kind);
-void file_cursor_close(FileCursor *cursor);
-
-/* NULL at the end. The file lives until the next call. */
-silt_status file_cursor_next(const FileAction **file, FileCursor *cursor, silt_error *err);
-
 #endif

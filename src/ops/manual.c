@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "log/file_cursor.h"
 #include "ops/adopt.h"
 #include "ops/deletion.h"
 #include "ops/target.h"

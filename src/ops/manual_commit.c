@@ -1,4 +1,5 @@
 /* What such a transaction has to look up and check before it may be committed. */
+#include "log/file_cursor.h"
 #include "log/replay.h"
 #include "ops/deletion.h"
 #include "ops/manual.h"

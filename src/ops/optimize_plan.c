@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "log/file_cursor.h"
 #include "log/partition.h"
 #include "scan/skipping.h"
 

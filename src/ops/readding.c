@@ -1,5 +1,6 @@
 #include "ops/readding.h"
 
+#include "log/file_cursor.h"
 #include "log/replay.h"
 
 static bool has_same_vector(const VectorDescriptor *a, const VectorDescriptor *b)

@@ -5,6 +5,7 @@
 
 #include "log/clustering.h"
 #include "log/field_metadata.h"
+#include "log/file_cursor.h"
 #include "log/replay.h"
 #include "log/schema.h"
 #include "ops/deletion.h"

@@ -4,7 +4,7 @@
 
 #include "column/stream.h"
 #include "expr/expr.h"
-#include "log/replay.h"
+#include "log/file_cursor.h"
 
 typedef struct FileListOptions {
     bool stats;

@@ -2,7 +2,7 @@
 #ifndef SILT_SCAN_FILE_ROUNDS_H
 #define SILT_SCAN_FILE_ROUNDS_H
 
-#include "log/replay.h"
+#include "log/file_cursor.h"
 
 typedef struct FileWork {
     const char *stage;  /* for progress */

@@ -1,5 +1,6 @@
 #include "scan/scan.h"
 
+#include "log/file_cursor.h"
 #include "scan/file_scan.h"
 #include "scan/skipping.h"
 

@@ -1,6 +1,7 @@
 #include "scan/split.h"
 
 #include "expr/wire.h"
+#include "log/file_cursor.h"
 #include "log/packet.h"
 #include "scan/file_scan.h"
 #include "scan/skipping.h"

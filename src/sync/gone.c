@@ -1,7 +1,7 @@
 #include "sync/gone.h"
 
 #include "log/feed_columns.h"
-#include "log/replay.h"
+#include "log/file_cursor.h"
 #include "ops/deletion.h"
 #include "write/row_removal.h"
 

@@ -1,6 +1,6 @@
 #include "sync/locate.h"
 
-#include "log/replay.h"
+#include "log/file_cursor.h"
 #include "scan/data_file.h"
 #include "scan/ranges.h"
 

@@ -2,8 +2,8 @@
 
 #include "column/select.h"
 #include "log/feed_columns.h"
+#include "log/file_cursor.h"
 #include "log/partition.h"
-#include "log/replay.h"
 #include "scan/data_file.h"
 #include "scan/stats.h"
 #include "sync/row_codes.h"

@@ -14,7 +14,6 @@ from support.command import command_line, silt, silt_error, silt_report, silt_ro
 from support.handmade import (
     TIMESTAMP,
     Table,
-    age,
     features,
     ids,
     mapped,
@@ -22,7 +21,6 @@ from support.handmade import (
     remove,
     utc,
     where,
-    write_actions,
 )
 
 V2 = {"delta.checkpointPolicy": "v2"}
@@ -32,10 +30,6 @@ STRUCTS_ONLY = {AS_JSON: "false", AS_STRUCT: "true"}
 
 def hint(table):
     return json.loads((table.log / "_last_checkpoint").read_text())
-
-
-def sidecars(table):
-    return sorted(path.name for path in table.log.glob("_sidecars/*"))
 
 
 def checkpoint_alone(table):
@@ -59,7 +53,7 @@ def test_v2_checkpoint_has_its_files_in_sidecars(tmp_path):
     assert table.checkpointed(version, "add") == table.checkpointed(version, "remove") == []
     assert table.checkpointed(version, "domainMetadata") == [domain]
     named = table.checkpointed(version, "sidecar")
-    assert sorted(body["path"] for body in named) == sidecars(table)
+    assert sorted(body["path"] for body in named) == table.sidecars()
     found = []
     for body in named:
         file = table.log / "_sidecars" / body["path"]
@@ -82,7 +76,7 @@ def test_v2_checkpoint_of_an_empty_table(tmp_path):
     table = Table(tmp_path, config=V2, protocol=features(["v2Checkpoint"]))
     table.commit()
     assert len(table.checkpointed(checkpoint_alone(table), "checkpointMetadata")) == 1
-    assert ids(table) == sidecars(table) == DeltaTable(table.root).file_uris() == []
+    assert ids(table) == table.sidecars() == DeltaTable(table.root).file_uris() == []
 
 
 @pytest.mark.parametrize(("config", "supported"), [({}, ["v2Checkpoint"]), (V2, [])])
@@ -90,7 +84,7 @@ def test_v2_takes_the_feature_and_the_policy(tmp_path, config, supported):
     table = Table(tmp_path, config=config, protocol=features(supported))
     table.grow(1)
     silt("checkpoint", table)
-    assert table.checkpointed(1, "checkpointMetadata") == sidecars(table) == []
+    assert table.checkpointed(1, "checkpointMetadata") == table.sidecars() == []
     assert len(table.checkpointed(1, "add")) == 1
 
 
@@ -248,59 +242,3 @@ def test_hint_is_mended_for_a_checkpoint_that_is_there(tmp_path, stale):
     size = sum(part.stat().st_size for part in parts)
     assert hint(table) == {"version": 2, "size": 4, "parts": 2, "sizeInBytes": size}
     assert peer_ids(table) == [1, 2]
-
-
-def foreign_v2(table, version, sidecar, adds):
-    write_actions(table.log / "_sidecars" / sidecar, adds)
-    actions = [{"checkpointMetadata": {"version": version}}, {"sidecar": {"path": sidecar}}]
-    name = f"{version:020}.checkpoint.80a083e8-7026-4e79-81be-64bd76c43a11.json"
-    return write_actions(table.log / name, table.head + actions)
-
-
-def test_clean_up_of_sidecars_and_checksums(tmp_path):
-    table = Table(tmp_path, protocol=features(["v2Checkpoint"]))
-    adds = table.grow(1, 2, 3)
-    for version, name in enumerate(["expired", "foundation"], 1):
-        foreign_v2(table, version, f"{name}.parquet", adds[:version])
-        (table.log / f"{version:020}.crc").touch()
-    write_actions(table.log / "_sidecars/orphan.parquet", adds)
-    age(40, *table.log.rglob("*"))
-    age(0.99, write_actions(table.log / "_sidecars/under-way.parquet", adds))
-    table.grow(4)
-    assert silt("checkpoint", table).stderr == b""
-    assert sidecars(table) == ["foundation.parquet", "under-way.parquet"]
-    assert sorted(int(path.stem) for path in table.log.glob("*.crc")) == [2, 4]
-    assert ids(table, "--version", 2) == [1, 2]
-
-
-def test_clean_up_follows_no_link_out_of_the_log(tmp_path):
-    table = Table(tmp_path, protocol=features(["v2Checkpoint"]))
-    adds = table.grow(1, 2)
-    table.checkpoint(2, table.head + adds)
-    foreign = write_actions(tmp_path / "elsewhere/rows.parquet", adds)
-    (table.log / "_sidecars").symlink_to(foreign.parent)
-    age(40, foreign)
-    assert b"is a link" in silt("checkpoint", table).stderr
-    assert foreign.exists()
-
-
-def test_no_sidecar_goes_while_a_checkpoint_is_unreadable(tmp_path):
-    table = Table(tmp_path, protocol=features(["v2Checkpoint"]))
-    adds = table.grow(1, 2)
-    foreign_v2(table, 1, "old.parquet", adds[:1]).write_text("{")
-    table.checkpoint(2, table.head + adds)
-    age(3, table.log / "_sidecars/old.parquet")
-    assert b"not cleaned up" in silt("checkpoint", table).stderr
-    assert sidecars(table) == ["old.parquet"]
-
-
-@pytest.mark.parametrize("damaged", ["_sidecars/*", "*.checkpoint.parquet"])
-def test_checksum_does_not_vouch_for_the_checkpoint_that_clean_up_needs(tmp_path, damaged):
-    table = Table(tmp_path, config=V2, protocol=features(["v2Checkpoint"]))
-    adds = table.grow(1, 2)
-    silt("checkpoint", table)
-    next(table.log.glob(damaged)).write_bytes(b"junk")
-    age(40, *table.log.iterdir())
-    table.checkpoint(3, table.head + adds + table.grow(3))
-    assert b"not cleaned up" in silt("checkpoint", table).stderr
-    assert table.entry(0).exists()

@@ -1,13 +1,12 @@
-"""The checkpoints that silt writes, and the clean-up after them."""
+"""A checkpoint stands in for the commits before it, and writers make one at each interval."""
 
 import json
 
 import pyarrow as pa
-import pytest
 from deltalake import DeltaTable
 
-from support.command import silt, silt_error, silt_report
-from support.handmade import Table, age, features, ids, millis, peer_scan, remove, scan
+from support.command import silt, silt_report
+from support.handmade import Table, features, ids, millis, peer_scan, remove, scan
 
 
 def names(table):
@@ -58,35 +57,3 @@ def test_automatic_checkpoints(tmp_path):
     assert [name[0] for name in names(table) if "checkpoint" in name] == ["2", "4"]
     table.forget(0, 1, 2, 3)
     assert ids(table) == list(range(5))
-
-
-@pytest.mark.parametrize(
-    ("config", "oldest"),
-    [
-        ({}, 2),
-        ({"delta.logRetentionDuration": "interval 10 weeks"}, 0),
-        ({"delta.logRetentionDuration": "a while"}, 0),
-        ({"delta.enableExpiredLogCleanup": "false"}, 0),
-    ],
-)
-def test_clean_up(tmp_path, config, oldest):
-    table = Table(tmp_path, config=config)
-    table.checkpoint(2, table.head + table.grow(1, 2))
-    table.grow(3)
-    age(40, *table.log.iterdir())
-    table.grow(4)
-    warning = silt("checkpoint", table).stderr
-    assert (b"a while" in warning) == ("a while" in config.values())
-    assert [table.entry(n).exists() for n in range(5)] == [n >= oldest for n in range(5)]
-    assert ids(table, "--version", 3) == [1, 2, 3]
-
-
-def test_clean_up_needs_a_checkpoint_that_opens(tmp_path):
-    table = Table(tmp_path)
-    table.checkpoint(2, table.head + table.grow(1, 2)).write_bytes(b"junk")
-    age(40, *table.log.iterdir())
-    table.checkpoint(3, table.head + table.grow(3))
-    before = names(table)
-    assert b"not cleaned up" in silt("checkpoint", table).stderr
-    assert names(table) == before
-    assert "2.checkpoint.parquet" in silt_error("scan", table, "--version", 2)

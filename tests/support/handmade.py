@@ -332,6 +332,9 @@ class Table:
         path = self.log / f"{version:020}.checkpoint{middle}.parquet"
         return write_actions(path, actions, **parquet_options)
 
+    def sidecars(self) -> list[str]:
+        return sorted(path.name for path in self.log.glob("_sidecars/*"))
+
     def checkpointed(self, version, kind):
         """The actions of one kind in the checkpoint of a version."""
         parts = list(self.log.glob(f"{version:020}.checkpoint*.parquet"))
