@@ -153,11 +153,26 @@ static silt_status check_task(const Coordinator *self, Receipt *receipt, silt_er
     return SILT_OK;
 }
 
-static bool is_new_file(const Coordinator *self, const FileAction *file)
+/* The path is judged as the store will get it, which is decoded. */
+static silt_status check_new_file(const Coordinator *self, const FileAction *file,
+                                  int64_t bytes_left, silt_error *err)
 {
-    return is_named_ours(self, file->path) && file->path[0] != '/' && !strchr(file->path, ':') &&
-           !strstr(file->path, "/../") && strncmp(file->path, "../", 3) != 0 && file->size >= 0 &&
-           !file->vector.storage_type && file->base_row_id == ABSENT;
+    Buffer decoded = buffer_make(self->arena.mem);
+    buffer_append_byte(&decoded, '/');
+    uri_append_decoded(&decoded, slice_of(file->path));
+    const char *path = buffer_text(&decoded);
+    const bool is_inside = strlen(path) == decoded.size && !strchr(file->path, ':') &&
+                           !strstr(path, "//") && !strstr(path, "/../");
+    const bool is_new = is_inside && is_named_ours(self, path) && file->size >= 0 &&
+                        file->size <= bytes_left && !file->vector.storage_type &&
+                        file->base_row_id == ABSENT;
+    silt_status status = buffer_check(&decoded, err);
+    if (status == SILT_OK && !is_new) {
+        status =
+            FAIL(err, SILT_ERROR_CORRUPT, "the receipt names %s, which no task wrote", file->path);
+    }
+    buffer_free(&decoded);
+    return status;
 }
 
 static silt_status read_receipt(Receipt *receipt, const Coordinator *self, Slice bytes,
@@ -173,10 +188,7 @@ static silt_status read_receipt(Receipt *receipt, const Coordinator *self, Slice
     int64_t bytes_left = INT64_MAX - self->append.txn->files->data_bytes;
     for (size_t i = 0; i < BUFFER_COUNT(&receipt->files, FileAction); i++) {
         const FileAction *file = &BUFFER_ITEMS(&receipt->files, FileAction)[i];
-        if (!is_new_file(self, file) || file->size > bytes_left) {
-            return FAIL(err, SILT_ERROR_CORRUPT, "the receipt names %s, which no task wrote",
-                        file->path);
-        }
+        TRY(check_new_file(self, file, bytes_left, err));
         bytes_left -= file->size;
     }
     return receipt->rows <= INT64_MAX - self->append.load.rows

@@ -196,8 +196,12 @@ static void each_task_counts_once(void **state)
     assert_fails(add(f, ours, foreign), SILT_ERROR_INVALID, "another write");
     assert_fails(add(f, ours, ticket_of(ours)), SILT_ERROR_CORRUPT, "a ticket, not a receipt");
     const Bytes second = run_task(f, ours, 1, "id\n2\n");
-    assert_fails(add(f, ours, bytes_edited(&second, "part-", "../part-")), SILT_ERROR_CORRUPT,
-                 "which no task wrote");
+    static const char *const astray[] = {"../part-", "%2e%2e/part-",       "a%2F..%2F..%2Fpart-",
+                                         "%2Fpart-", "s3%3A//other/part-", "old%00part-"};
+    for (size_t i = 0; i < sizeof astray / sizeof *astray; i++) {
+        assert_fails(add(f, ours, bytes_edited(&second, "part-", astray[i])), SILT_ERROR_CORRUPT,
+                     "which no task wrote");
+    }
     assert_ok(add(f, ours, second));
     assert_ok(silt_coordinator_commit(NULL, ours, &f->err));
     assert_fails(silt_coordinator_commit(NULL, ours, &f->err), SILT_ERROR_USAGE, "has ended");
