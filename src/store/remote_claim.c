@@ -5,6 +5,7 @@
  */
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -116,7 +117,7 @@ static bool has_gone(const RemoteClaim *self, const Text *holder)
         return strcmp(holder->text, RELEASED) == 0;
     }
     const long process = strtol(holder->text + size + 2, NULL, 10);
-    return process > 0 && kill((pid_t)process, 0) != 0 && errno == ESRCH;
+    return process > 0 && process <= INT_MAX && kill((pid_t)process, 0) != 0 && errno == ESRCH;
 }
 
 static silt_status refuse(const RemoteClaim *self, silt_error *err)

@@ -227,6 +227,27 @@ static void one_writer_has_a_root(void **state)
     assert_int_equal(count_keys("_silt/lock/"), 1);
 }
 
+/* Cut to 32 bits, the number would be that of a process which does not exist. */
+static void a_lock_with_a_damaged_process_id_is_still_held(void **state)
+{
+    Api *f = *state;
+    silt_writer *writers[2] = {0};
+    const char *key = "_silt/lock/00000000000000000001";
+    char machine[128];
+    char text[256];
+    silt_object_info info;
+    assert_ok(silt_writer_open(&writers[0], f->context, "vault://lake", NULL, &f->err));
+    const silt_object_range range = {.length = sizeof text - 1};
+    memset(text, 0, sizeof text);
+    assert_ok(memory_get(text, &info, &memory, key, &range, &f->err));
+    assert_int_equal(sscanf(text, "1 %127s", machine), 1);
+    (void)snprintf(text, sizeof text, "1 %s 6442450943 id 0\n", machine);
+    assert_ok(memory_put(&memory, key, text, strlen(text), &f->err));
+    assert_fails(silt_writer_open(&writers[1], f->context, "vault://lake", NULL, &f->err),
+                 SILT_ERROR_CONFLICT, "another process");
+    silt_writer_free(writers[0]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -239,6 +260,7 @@ int main(void)
         STORE_TEST(a_hint_that_misleads_is_passed_over),
         STORE_TEST(the_disk_cache_serves_another_context),
         STORE_TEST(one_writer_has_a_root),
+        STORE_TEST(a_lock_with_a_damaged_process_id_is_still_held),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
