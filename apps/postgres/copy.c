@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "postgres/copy_line.h"
 #include "postgres/export.h"
 #include "postgres/mirrors.h"
 #include "postgres/notes.h"
@@ -19,47 +20,9 @@ typedef struct Copy {
     silt_error failure; /* of the source, which an Arrow stream could carry only as text */
 } Copy;
 
-/* COPY writes no other escapes than these, and a backslash for itself. */
-static char unescaped(char letter)
-{
-    static const char LETTERS[] = "bfnrtv";
-    const char *found = memchr(LETTERS, letter, sizeof LETTERS - 1);
-    return found ? "\b\f\n\r\t\v"[found - LETTERS] : letter;
-}
-
-/* The field is changed in place. */
-static Cell read_field(char *field, size_t size)
-{
-    const char *backslash = memchr(field, '\\', size);
-    if (!backslash) {
-        return (Cell){CELL_TEXT, {field, size}};
-    }
-    if (size == 2 && field[0] == '\\' && field[1] == 'N') {
-        return (Cell){.kind = CELL_NULL};
-    }
-    size_t kept = (size_t)(backslash - field);
-    for (size_t at = kept; at < size; at++) {
-        const bool is_escape = field[at] == '\\' && at + 1 < size;
-        at += is_escape;
-        field[kept++] = is_escape ? unescaped(field[at]) : field[at];
-    }
-    return (Cell){CELL_TEXT, {field, kept}};
-}
-
-/* The server sends each row, with its line feed, as one message. */
 static silt_status add_line(Copy *copy, char *line, size_t size, silt_error *err)
 {
-    const Table *table = copy->rows.table;
-    char *const end = line + size;
-    for (size_t i = 0; i < table->column_count; i++) {
-        char *separator = memchr(line, i + 1 < table->column_count ? '\t' : '\n', end - line);
-        if (!separator) {
-            return FAIL(err, SILT_ERROR_INVALID, "%s: a row of the copy has too few columns",
-                        table->label);
-        }
-        copy->cells[i] = read_field(line, (size_t)(separator - line));
-        line = separator + 1;
-    }
+    TRY(copy_line_read(copy->cells, copy->rows.table, line, size, err));
     return rows_add(&copy->rows, copy->cells, NULL, err);
 }
 

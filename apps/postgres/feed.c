@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <time.h>
 
-#include "postgres/pgoutput.h"
 #include "postgres/report.h"
 
 /* In milliseconds. */
@@ -97,24 +96,6 @@ silt_status feed_open(Feed *feed, Session *session, uint64_t position, silt_erro
     return start_heartbeat(feed, err);
 }
 
-static silt_status read_event(Event *event, Text message, silt_error *err)
-{
-    Reader reader = {.rest = message};
-    const char tag = (char)reader_number(&reader, 1);
-    if (tag == 'w') {
-        reader_bytes(&reader, 3 * sizeof(uint64_t)); /* two positions and the time */
-        *event = (Event){.kind = EVENT_DATA, .data = reader.rest};
-    } else if (tag == 'k') {
-        *event = (Event){.kind = EVENT_KEEPALIVE, .position = reader_number(&reader, 8)};
-        reader_bytes(&reader, 8); /* the time */
-        event->wants_reply = reader_number(&reader, 1);
-    }
-    if (reader.is_broken || event->kind == EVENT_NONE) {
-        return FAIL(err, SILT_ERROR_INVALID, "PostgreSQL broke the replication protocol");
-    }
-    return SILT_OK;
-}
-
 /* The stream ends only by an error or a shutdown. The caller holds the lock. */
 static silt_status fail_at_end(Feed *feed, int size, silt_error *err)
 {
@@ -136,7 +117,7 @@ silt_status feed_next(Event *event, Feed *feed, silt_error *err)
         return status;
     }
     feed->bytes_read += (size_t)size;
-    return read_event(event, (Text){feed->message, (size_t)size}, err);
+    return pgoutput_read_event(event, (Text){feed->message, (size_t)size}, err);
 }
 
 /* A server that is alive answers when it is asked to, even in the middle of long work. */

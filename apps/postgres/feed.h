@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 
+#include "postgres/pgoutput.h"
 #include "postgres/session.h"
 
 typedef struct Feed {
@@ -24,19 +25,6 @@ typedef struct Feed {
     bool is_closing;
     uint64_t confirmed;
 } Feed;
-
-typedef enum EventKind {
-    EVENT_NONE, /* all that was read has been taken */
-    EVENT_DATA,
-    EVENT_KEEPALIVE
-} EventKind;
-
-typedef struct Event {
-    EventKind kind;
-    Text data;         /* a message of pgoutput, until the next event */
-    uint64_t position; /* of a keepalive: all the commits before it have been sent */
-    bool wants_reply;
-} Event;
 
 /* Starts with the transactions whose commits begin at or after `position`. */
 silt_status feed_open(Feed *feed, Session *session, uint64_t position, silt_error *err);

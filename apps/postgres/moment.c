@@ -31,14 +31,16 @@ static int two_digits(const char *at)
 
 static bool take_date(int64_t *days, Text *rest)
 {
-    static const int DAYS_BEFORE[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334};
+    static const int DAYS_BEFORE[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
     if (!has_form(*rest, "9999-99-99")) {
         return false;
     }
     const int year = two_digits(rest->data) * 100 + two_digits(rest->data + 2);
     const int month = two_digits(rest->data + 5);
     const int day = two_digits(rest->data + 8);
-    if (year < 1 || month < 1 || month > 12 || day < 1 || day > 31) {
+    const bool is_leap_month = month == 2 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    if (year < 1 || month < 1 || month > 12 || day < 1 ||
+        day > DAYS_BEFORE[month] - DAYS_BEFORE[month - 1] + is_leap_month) {
         return false;
     }
     const int februaries = month > 2 ? year : year - 1;
@@ -53,8 +55,13 @@ static bool take_time(int64_t *micros, Text *rest)
     if (!has_form(*rest, " 99:99:99")) {
         return false;
     }
-    const int minutes = two_digits(rest->data + 1) * 60 + two_digits(rest->data + 4);
-    *micros = (minutes * 60 + two_digits(rest->data + 7)) * INT64_C(1000000);
+    const int hour = two_digits(rest->data + 1);
+    const int minute = two_digits(rest->data + 4);
+    const int second = two_digits(rest->data + 7);
+    if (hour > 23 || minute > 59 || second > 59) {
+        return false;
+    }
+    *micros = ((hour * 60 + minute) * 60 + second) * INT64_C(1000000);
     *rest = after(*rest, 9);
     if (has_form(*rest, ".9")) {
         *rest = after(*rest, 1);

@@ -2,6 +2,25 @@
 
 #include "service/failure.h"
 
+silt_status pgoutput_read_event(Event *event, Text message, silt_error *err)
+{
+    Reader reader = {.rest = message};
+    const char tag = (char)reader_number(&reader, 1);
+    event->kind = EVENT_NONE;
+    if (tag == 'w') {
+        reader_bytes(&reader, 3 * sizeof(uint64_t)); /* two positions and the time */
+        *event = (Event){.kind = EVENT_DATA, .data = reader.rest};
+    } else if (tag == 'k') {
+        *event = (Event){.kind = EVENT_KEEPALIVE, .position = reader_number(&reader, 8)};
+        reader_bytes(&reader, 8); /* the time */
+        event->wants_reply = reader_number(&reader, 1);
+    }
+    if (reader.is_broken || event->kind == EVENT_NONE) {
+        return FAIL(err, SILT_ERROR_INVALID, "PostgreSQL broke the replication protocol");
+    }
+    return SILT_OK;
+}
+
 static Text read_string(Reader *reader)
 {
     const size_t before = reader->rest.size;

@@ -37,6 +37,22 @@ static inline uint64_t reader_number(Reader *reader, size_t size)
     return number;
 }
 
+typedef enum EventKind {
+    EVENT_NONE, /* all that was read has been taken */
+    EVENT_DATA,
+    EVENT_KEEPALIVE
+} EventKind;
+
+typedef struct Event {
+    EventKind kind;
+    Text data;         /* a message of pgoutput, until the next event */
+    uint64_t position; /* of a keepalive: all the commits before it have been sent */
+    bool wants_reply;
+} Event;
+
+/* What the stream wraps its messages in. */
+silt_status pgoutput_read_event(Event *event, Text message, silt_error *err);
+
 typedef enum MessageKind {
     MESSAGE_BEGIN = 'B',
     MESSAGE_COMMIT = 'C',
