@@ -9,6 +9,7 @@
 
 #include "cli/process.h"
 #include "service/failure.h"
+#include "service/request.h"
 
 enum {
     MOST_CLIENTS = 32,
@@ -78,32 +79,6 @@ static const char *reason_of(HttpStatus status)
     return "Internal Server Error";
 }
 
-static bool has_whole_head(const Client *client)
-{
-    return memmem(client->request, client->received, "\n\r\n", 3) ||
-           memmem(client->request, client->received, "\n\n", 2);
-}
-
-/* Cuts the request up. Only its first line matters. */
-static HttpStatus route(const HttpServer *server, Client *client, FILE *body)
-{
-    if (!has_whole_head(client)) {
-        return HTTP_HEADERS_TOO_LARGE;
-    }
-    char *rest = client->request;
-    rest[strcspn(rest, "\r\n")] = '\0';
-    const char *method = strsep(&rest, " ");
-    char *target = strsep(&rest, " ");
-    if (!rest || strncmp(rest, "HTTP/1.", strlen("HTTP/1.")) != 0) {
-        return HTTP_BAD_REQUEST;
-    }
-    if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0) {
-        return HTTP_METHOD_NOT_ALLOWED;
-    }
-    target[strcspn(target, "?")] = '\0';
-    return server->handler(body, target, server->user);
-}
-
 static bool prepare_response(const HttpServer *server, Client *client)
 {
     char *text = NULL;
@@ -112,8 +87,11 @@ static bool prepare_response(const HttpServer *server, Client *client)
     if (!body) {
         return false;
     }
-    const bool is_head = strncmp(client->request, "HEAD ", strlen("HEAD ")) == 0;
-    const HttpStatus status = route(server, client, body);
+    HttpRequest request;
+    HttpStatus status = request_parse(&request, client->request, client->received);
+    if (status == HTTP_OK) {
+        status = server->handler(body, request.path, server->user);
+    }
     if (ftell(body) == 0) {
         fprintf(body, "%s\n", reason_of(status));
     }
@@ -125,7 +103,7 @@ static bool prepare_response(const HttpServer *server, Client *client)
                           "Content-Length: %zu\r\n"
                           "Allow: GET, HEAD\r\n"
                           "Connection: close\r\n\r\n%s",
-                          (int)status, reason_of(status), size, is_head ? "" : text);
+                          (int)status, reason_of(status), size, request.is_head ? "" : text);
     }
     free(text);
     if (length < 0) {
@@ -150,7 +128,8 @@ static bool read_request(const HttpServer *server, Client *client)
         return must_wait(count);
     }
     client->received += (size_t)count;
-    if (client->received < MOST_REQUEST_BYTES && !has_whole_head(client)) {
+    if (client->received < MOST_REQUEST_BYTES &&
+        !request_is_whole(client->request, client->received)) {
         return true;
     }
     client->phase = PHASE_WRITING;

@@ -1,5 +1,6 @@
 #include "store/cloud/http.h"
 
+#include <curl/curl.h>
 #include <pthread.h>
 #include <sys/socket.h>
 
@@ -138,6 +139,18 @@ static int on_sending(void *state, char *remote, char *local, int remote_port, i
     return ++transfer->sendings == 1 ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
 }
 
+static size_t on_header(char *data, size_t one, size_t size, void *receiver)
+{
+    (void)one;
+    return receiver_take_header(receiver, slice_make(data, size)) ? size : 0;
+}
+
+static size_t on_body(char *data, size_t one, size_t size, void *receiver)
+{
+    (void)one;
+    return receiver_take_body(receiver, slice_make(data, size)) ? size : 0;
+}
+
 static silt_status add_header(Transfer *transfer, Buffer *line, Field header, silt_error *err)
 {
     if (strpbrk(header.value, "\r\n")) {
@@ -215,7 +228,10 @@ static silt_status prepare(Transfer *transfer, silt_error *err)
     if (curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_sending) != CURLE_OK) {
         return FAIL(err, SILT_ERROR_UNSUPPORTED, "silt needs libcurl 7.80 or later");
     }
-    receiver_attach(&transfer->receiver, easy);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, &transfer->receiver);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, &transfer->receiver);
     set_method(easy, request);
     TRY(set_url_and_headers(transfer, err));
     return request->target.is_secure ? trust_apply(&http->trust, easy, err) : SILT_OK;

@@ -32,20 +32,19 @@ static void locate_body(Receiver *receiver)
     }
 }
 
-static size_t on_header(char *data, size_t one, size_t size, void *state)
+bool receiver_take_header(Receiver *receiver, Slice bytes)
 {
-    (void)one;
-    Receiver *receiver = state;
     HttpReply *reply = receiver->reply;
-    Slice line = words_trim(slice_make(data, size));
-    receiver->received += (int64_t)size;
+    Slice line = words_trim(bytes);
+    receiver->received += (int64_t)bytes.size;
     if (slice_starts_with(line, slice_of("HTTP/"))) {
         words_cut(&line, ' ');
         reply->status = (int)words_number(words_cut(&line, ' '));
         reply->headers.size = 0;
     } else if (line.size == 0 && has_window(receiver)) {
         locate_body(receiver);
-    } else if (reply->headers.size + size > MAX_HEADER_BYTES || memchr(data, '\0', size)) {
+    } else if (reply->headers.size + bytes.size > MAX_HEADER_BYTES ||
+               memchr(bytes.data, '\0', bytes.size)) {
         receiver->fault = "the headers of the reply are malformed or too long";
     } else if (line.size > 0) {
         buffer_append_slice(&reply->headers, words_cut(&line, ':'));
@@ -53,7 +52,7 @@ static size_t on_header(char *data, size_t one, size_t size, void *state)
         buffer_append_slice(&reply->headers, words_trim(line));
         buffer_append_byte(&reply->headers, '\0');
     }
-    return receiver->fault || reply->headers.failed ? 0 : size;
+    return !receiver->fault && !reply->headers.failed;
 }
 
 /* False once the rest is of no use. Without a size from the headers, the rest must be counted. */
@@ -70,29 +69,19 @@ static bool fill_window(Receiver *receiver, Slice bytes)
     return !receiver->has_enough;
 }
 
-static size_t on_body(char *data, size_t one, size_t size, void *state)
+bool receiver_take_body(Receiver *receiver, Slice bytes)
 {
-    (void)one;
-    Receiver *receiver = state;
     HttpReply *reply = receiver->reply;
-    receiver->received += (int64_t)size;
+    receiver->received += (int64_t)bytes.size;
     if (has_window(receiver)) {
-        return fill_window(receiver, slice_make(data, size)) ? size : 0;
+        return fill_window(receiver, bytes);
     }
-    if (reply->body.size + size > (reply_is_ok(reply) ? MAX_BODY_BYTES : MAX_ERROR_BYTES)) {
+    if (reply->body.size + bytes.size > (reply_is_ok(reply) ? MAX_BODY_BYTES : MAX_ERROR_BYTES)) {
         receiver->fault = "the reply is too long";
-        return 0;
+        return false;
     }
-    buffer_append(&reply->body, data, size);
-    return reply->body.failed ? 0 : size;
-}
-
-void receiver_attach(Receiver *receiver, CURL *easy)
-{
-    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(easy, CURLOPT_HEADERDATA, receiver);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, receiver);
+    buffer_append_slice(&reply->body, bytes);
+    return !reply->body.failed;
 }
 
 bool receiver_finish(Receiver *receiver)

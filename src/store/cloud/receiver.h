@@ -1,8 +1,6 @@
-/* Takes a reply from libcurl: its headers, and its body into a buffer or the request's window. */
+/* Takes a reply as it comes: its headers, and its body into a buffer or the request's window. */
 #ifndef SILT_STORE_CLOUD_RECEIVER_H
 #define SILT_STORE_CLOUD_RECEIVER_H
-
-#include <curl/curl.h>
 
 #include "store/cloud/message.h"
 
@@ -16,7 +14,9 @@ typedef struct Receiver {
     const char *fault; /* why it was stopped otherwise */
 } Receiver;
 
-void receiver_attach(Receiver *receiver, CURL *easy);
+/* Each line of the head, with the blank one; then the body. False if the transfer is to stop. */
+bool receiver_take_header(Receiver *receiver, Slice bytes);
+bool receiver_take_body(Receiver *receiver, Slice bytes);
 
 /* After a transfer that ended well: whether the window got all that the object has for it. */
 bool receiver_finish(Receiver *receiver);
