@@ -108,7 +108,7 @@ interop: $(SPARK) $(DELTA_JARS) deps all
 	$(VENV)/bin/pytest -q tests/interop $(PYTEST_ARGS)
 
 fuzz: $(PYTHON_TOOLS) all build-$(FUZZ_PRESET)
-	$(VENV)/bin/python fuzz/seeds.py build/silt build/$(FUZZ_PRESET)/seeds
+	PYTHONPATH=python $(VENV)/bin/python fuzz/seeds.py build/silt build/$(FUZZ_PRESET)/seeds
 	fuzz/run.sh build/$(FUZZ_PRESET) $(FUZZ_ARGS)
 
 bench: $(PYTHON_TOOLS) $(NEWEST_DELTALAKE) all

@@ -32,14 +32,34 @@ endif()
 # fuzz/fuzz_NAME.c becomes the program fuzz_NAME; the target `fuzzers` builds them all.
 if(SILT_FUZZ)
   add_custom_target(fuzzers)
+  # The applications share internal names with the layers, so their targets link with libsilt.a.
+  set(of_applications fuzz_flight fuzz_pgoutput)
+  add_library(fuzz_service OBJECT fuzz/service.c)
+  target_include_directories(fuzz_service PRIVATE apps include tests)
+
   file(GLOB sources CONFIGURE_DEPENDS fuzz/fuzz_*.c)
   foreach(source IN LISTS sources)
     cmake_path(GET source STEM name)
     add_executable(${name} ${source})
-    target_link_libraries(${name} PRIVATE ${SILT_LAYER_TARGETS})
+    if(name IN_LIST of_applications)
+      target_link_libraries(${name} PRIVATE fuzz_service silt_static)
+      set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+    else()
+      target_link_libraries(${name} PRIVATE ${SILT_LAYER_TARGETS})
+    endif()
+    target_include_directories(${name} PRIVATE tests)
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzzers ${name})
   endforeach()
+
+  target_sources(fuzz_flight PRIVATE apps/service/request.c)
+  target_link_libraries(fuzz_flight PRIVATE silt_flight)
+  target_link_libraries(fuzz_pgoutput PRIVATE silt_postgres)
+  target_link_options(fuzz_pgoutput PRIVATE LINKER:--wrap=watch_after)
+  target_link_options(fuzz_state PRIVATE
+    LINKER:--wrap=clock_sleep_micros,--wrap=clock_steady_micros,--wrap=kill)
+  target_link_libraries(fuzz_store PRIVATE silt_cloud)
+  target_link_options(fuzz_store PRIVATE LINKER:--wrap=inquiry_read_file)
 endif()
 
 # examples/NAME.c becomes examples/NAME beside the command, built as a user's program would be.
