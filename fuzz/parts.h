@@ -31,7 +31,7 @@ static inline Parts parts_cut(const uint8_t *data, size_t size)
     while (data && parts.count < MOST_INPUT_PARTS) {
         const uint8_t *mark = memmem(data, (size_t)(end - data), PART_MARK, strlen(PART_MARK));
         const size_t length = (size_t)((mark ? mark : end) - data);
-        char *copy = malloc(length);
+        char *copy = malloc(length > 0 ? length : 1);
         require(copy != NULL);
         parts.items[parts.count++] = (Part){memcpy(copy, data, length), length};
         data = mark ? mark + strlen(PART_MARK) : NULL;
