@@ -63,11 +63,22 @@ static bool is_in_share(const FileRead *self, size_t row_group)
     return scaled / footer->num_rows == self->share.index;
 }
 
+static silt_status open_file(FileRead *self, silt_error *err)
+{
+    const silt_status status =
+        data_file_open(&self->file, self->store, self->plan->definition, &self->action, err);
+    if (status == SILT_ERROR_NOT_FOUND && err) {
+        error_set(err, status, "%s; if this is an old version, a vacuum may have deleted it",
+                  err->message);
+    }
+    return status;
+}
+
 /* NULL after the last. */
 static silt_status next_row_group(RowStream **rows, FileRead *self, silt_error *err)
 {
     if (!self->file) {
-        TRY(data_file_open(&self->file, self->store, self->plan->definition, &self->action, err));
+        TRY(open_file(self, err));
         TRY(self->except.path ? leave_out(self->file, self->store, &self->except, err) : SILT_OK);
     }
     while (self->next_row_group < self->file->footer->row_group_count) {

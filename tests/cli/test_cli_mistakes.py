@@ -86,3 +86,10 @@ def test_warning(line):
 def test_what_is_no_slip_gets_no_warning(line):
     assert silt(*shlex.split(line)).stderr == b""
     assert silt_report("info", "orders")["version"] == 1
+
+
+def test_a_version_that_vacuum_gave_up():
+    silt("delete", "orders", "--where", "id = 1")
+    silt("vacuum", "orders", "--retain-hours", 0, "--force")
+    said = silt("scan", "orders", "--version", 0, code=1).stderr
+    assert b"No such file or directory; if this is an old version, a vacuum may have" in said
