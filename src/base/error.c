@@ -7,6 +7,9 @@
 #include "base/memory.h"
 #include "base/utf8.h"
 
+/* For the punctuation that error_prefix adds, and what store_message leaves free. */
+#define MESSAGE_MARGIN 32
+
 /* Also what would break the line, or reorder the text after it. */
 static bool is_control(uint32_t code_point)
 {
@@ -59,7 +62,16 @@ void error_prefix(silt_error *err, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(place, sizeof place, format, arguments);
     va_end(arguments);
-    error_set(err, err->status, "%s: %s", place, err->message);
+    const Slice message = slice_of(err->message);
+    const size_t room = sizeof err->message - strlen(place) - MESSAGE_MARGIN;
+    if (message.size <= room) {
+        error_set(err, err->status, "%s: %s", place, message.data);
+        return;
+    }
+    /* Many places would crowd it out too, so those in the middle go. */
+    const Slice head = utf8_prefix(message, room / 2);
+    const char *tail = message.data + utf8_prefix(message, message.size - room / 2).size;
+    error_set(err, err->status, "%s: %.*s ... %s", place, (int)head.size, head.data, tail);
 }
 
 void error_set_no_memory(silt_error *err)
