@@ -3,6 +3,7 @@
  * partition values, statistics, deletion vectors, totals, history and changed files. The first part
  * of the input is commit 0, and each later part is another file: its path, and then its content.
  */
+#include "base/limits.h"
 #include "log/checkpoint_hint.h"
 #include "log/partition.h"
 #include "parts.h"
@@ -113,7 +114,7 @@ static void read_file(const Snapshot *snapshot, const FileAction *file, FileStat
                       silt_error *err)
 {
     const Definition *definition = snapshot->definition;
-    const Field *path[TYPE_MAX_DEPTH + 2];
+    const Field *path[LIMIT_TYPE_DEPTH + 2];
     file_stats_reset_to(stats, file);
     read_bounds(stats, path, 0, &definition->physical);
     for (size_t i = 0; i < definition->partition_count; i++) {

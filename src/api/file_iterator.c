@@ -1,5 +1,6 @@
 /* A snapshot's files as typed views. */
 #include "api/handles.h"
+#include "base/limits.h"
 #include "log/partition.h"
 #include "scan/file_list.h"
 #include "scan/stats.h"
@@ -143,8 +144,8 @@ silt_status silt_file_iterator_stats(silt_value *min, silt_value *max, int64_t *
                                      silt_file_iterator *iterator, const char *const *path,
                                      size_t depth, silt_error *err)
 {
-    REQUIRE(iterator && iterator->action && depth > 0 && depth <= TYPE_MAX_DEPTH, err);
-    const Field *physical[TYPE_MAX_DEPTH] = {0};
+    REQUIRE(iterator && iterator->action && depth > 0 && depth <= LIMIT_TYPE_DEPTH, err);
+    const Field *physical[LIMIT_TYPE_DEPTH] = {0};
     Names names;
     TRY(api_names(&names, path, depth, err));
     TRY(find_physical(physical, iterator->snapshot->definition, (Names){path, depth}, err));

@@ -14,7 +14,7 @@ static bool says_more_than_a_type(const Field *column)
 static silt_status parse_declared(Field *declared, Arena *arena, const char *text, silt_error *err)
 {
     TRY(schema_parse(declared, arena, text, err));
-    TRY(schema_validate(declared, err));
+    TRY(schema_validate(declared, arena, err));
     for (size_t i = 0; i < declared->child_count; i++) {
         if (says_more_than_a_type(&declared->children[i])) {
             return FAIL(err, SILT_ERROR_USAGE,

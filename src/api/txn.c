@@ -37,7 +37,7 @@ static silt_status put_metadata(Manual *manual, DefinitionChange change, silt_er
     Field schema;
     if (change.schema) {
         TRY(field_copy(&schema, &txn->arena, change.schema, err));
-        schema_inherit_metadata(&schema, &txn->definition->schema);
+        schema_inherit_metadata(&schema, &txn->arena, &txn->definition->schema);
         change.schema = &schema;
     }
     return manual_alter(manual, &change, err);

@@ -84,6 +84,9 @@ bool utf8_append_upper_bound(Buffer *out, Slice text, size_t limit)
 /* The few pairs whose forms differ in length stay apart, so that equal names have equal sizes. */
 static uint32_t to_lower(uint32_t code_point)
 {
+    if (code_point < 0x80) {
+        return code_point >= 'A' && code_point <= 'Z' ? code_point | 0x20 : code_point;
+    }
     const uint32_t small = letter_make_small(code_point);
     return (small < 0x800) == (code_point < 0x800) ? small : code_point;
 }

@@ -8,6 +8,8 @@
 
 #if HAVE_AVX2
 #include <immintrin.h>
+
+#include "base/limits.h"
 #endif
 
 /* Values of at most this size are copied as this many bytes, which takes no call. */
@@ -310,6 +312,11 @@ silt_status arrow_convert_lists(Column *column, ArrowPiece *piece, const ArrowVi
         share_offsets(column, view, offsets);
     } else {
         TRY(measure(&extent, column, piece, view, spans, rows, err));
+    }
+    /* Only a piece of one row has the budget for this many. */
+    if (extent.size > LIMIT_ROW_ELEMENTS) {
+        return ARROW_REFUSE(piece, view, 0, err, "it holds more than %d elements",
+                            LIMIT_ROW_ELEMENTS);
     }
     size_t *picks = NULL;
     if (extent.scattered) {

@@ -1,6 +1,7 @@
 /* Which Delta type an Arrow type becomes: always one that holds each of its values. */
 #include "column/arrow_type.h"
 
+#include "base/limits.h"
 #include "base/utf8.h"
 
 #define UINT64_DIGITS 20
@@ -67,9 +68,9 @@ silt_status arrow_type_add_children(ArrowType *type, Arena *arena, size_t count,
     for (const ArrowType *above = type->parent; above; above = above->parent) {
         depth++;
     }
-    if (count > 0 && depth > TYPE_MAX_DEPTH) {
+    if (count > 0 && depth > LIMIT_TYPE_DEPTH) {
         return ARROW_FAIL(err, SILT_ERROR_INVALID, type, "types are nested more than %d deep",
-                          TYPE_MAX_DEPTH);
+                          LIMIT_TYPE_DEPTH);
     }
     type->children = ARENA_NEW(arena, ArrowType, count);
     TRY(allocated(type->children, err));

@@ -67,7 +67,7 @@ silt_status arrow_type_set_name(ArrowType *type, Arena *arena, Slice name, silt_
 /* Takes what matters from one entry of a field's metadata. */
 void arrow_type_note_metadata(ArrowType *type, Slice key, Slice value);
 
-/* Refuses to nest past TYPE_MAX_DEPTH, which bounds every walk over a type. */
+/* Refuses to nest past LIMIT_TYPE_DEPTH, which bounds every walk over a type. */
 silt_status arrow_type_add_children(ArrowType *type, Arena *arena, size_t count, silt_error *err);
 
 /* Describes a schema of the C Data Interface, of which nothing is kept. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "column/field_finder.h"
 #include "column/typos.h"
 
 static silt_status name_column(silt_status status, const FieldPath *path, silt_error *err)
@@ -47,16 +48,15 @@ static silt_status refuse_extra(const Field *from, const Field *to, const FieldP
 }
 
 /* Finds each input field its place; `column` holds the input's children there for now. */
-static silt_status place_fields(const Field **sources, Column *column, const Column *input,
-                                const Field *from, const FieldPath *to, silt_error *err)
+static silt_status place_fields(const Field **sources, Column *column, Arena *scratch,
+                                const Column *input, const Field *from, const FieldPath *to,
+                                silt_error *err)
 {
+    FieldFinder finder = field_finder_make(to->field, scratch);
     for (size_t i = 0; i < from->child_count; i++) {
         const Field *source = &from->children[i];
         const FieldPath path = {to, source};
-        const bool is_in_place =
-            i < to->field->child_count && strcmp(to->field->children[i].name, source->name) == 0;
-        const Field *target =
-            is_in_place ? &to->field->children[i] : field_find(to->field, slice_of(source->name));
+        const Field *target = field_finder_find(&finder, slice_of(source->name));
         if (!target) {
             return refuse_extra(from, to->field, &path, err);
         }
@@ -76,12 +76,13 @@ static silt_status conform_struct(Column **out, size_t *row, Runtime *rt, const 
     const size_t count = to->field->child_count;
     Column *column = column_new(rt->mem, input->type, input->length, count);
     const Field **sources = mem_zeroed(rt->mem, count, sizeof(Field *));
+    Arena scratch = arena_make(rt->mem);
     silt_status status = SILT_OK;
     SILT_TRY(allocated(column ? sources : NULL, err));
     column->null_count = input->null_count;
     column->validity = input->validity;
     column->validity_owner = mem_retain(input->validity_owner);
-    SILT_TRY(place_fields(sources, column, input, from, to, err));
+    SILT_TRY(place_fields(sources, column, &scratch, input, from, to, err));
     for (size_t i = 0; i < count; i++) {
         const FieldPath path = {to, &to->field->children[i]};
         Column *child = NULL;
@@ -93,6 +94,7 @@ static silt_status conform_struct(Column **out, size_t *row, Runtime *rt, const 
         column_replace_child(column, i, child);
     }
 done:
+    arena_free(&scratch);
     mem_release(sources);
     return column_deliver(out, column, status);
 }

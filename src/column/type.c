@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/limits.h"
 #include "base/utf8.h"
 
 static const struct {
@@ -97,8 +98,18 @@ bool type_from_name(Type *type, Slice name)
     return false;
 }
 
+static silt_status check_width(size_t child_count, silt_error *err)
+{
+    if (child_count > LIMIT_COLUMNS) {
+        return FAIL(err, SILT_ERROR_INVALID, "more than %d columns, or fields of one struct",
+                    LIMIT_COLUMNS);
+    }
+    return SILT_OK;
+}
+
 silt_status field_make_struct(Field *field, Arena *arena, size_t child_count, silt_error *err)
 {
+    TRY(check_width(child_count, err));
     Field *children = ARENA_NEW(arena, Field, child_count);
     TRY(allocated(children, err));
     for (size_t i = 0; i < child_count; i++) {
@@ -160,6 +171,7 @@ silt_status field_copy(Field *copy, Arena *arena, const Field *field, silt_error
 
 silt_status field_add_child(Field *parent, Arena *arena, const Field *child, silt_error *err)
 {
+    TRY(check_width(parent->child_count + 1, err));
     Field *children = ARENA_NEW(arena, Field, parent->child_count + 1);
     TRY(allocated(children, err));
     for (size_t i = 0; i < parent->child_count; i++) {

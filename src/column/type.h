@@ -5,8 +5,8 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 
-/* Deeper types are refused at every border, which bounds all recursion over fields. */
-#define TYPE_MAX_DEPTH 256
+/* Every border refuses types that nest past LIMIT_TYPE_DEPTH, so all recursion over fields ends. */
+
 #define DECIMAL_MAX_PRECISION 38
 #define FIELD_NO_ID (-1)
 

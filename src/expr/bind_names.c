@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/limits.h"
 #include "base/utf8.h"
 #include "column/typos.h"
 #include "expr/function.h"
@@ -83,7 +84,7 @@ Term binder_read_clock(Binder *binder, const Expr *expr, TypeKind kind)
 
 silt_status binder_resolve(Operand *operand, Binder *binder, const Expr *column)
 {
-    size_t path[TYPE_MAX_DEPTH];
+    size_t path[LIMIT_TYPE_DEPTH];
     const Field *field = binder->schema;
     for (size_t level = 0; level < column->count; level++) {
         const bool has_fields = field->type.kind == TYPE_STRUCT && !field->variant;

@@ -1,8 +1,7 @@
 /* Making trees. The limits are kept here, so that they hold for trees from C as well as from SQL.
  */
+#include "base/limits.h"
 #include "expr/tree.h"
-
-#define MAX_WEIGHT ((size_t)1 << 22)
 
 /*
  * A chain that is built one operand at a time takes over the operands of its previous link, and so
@@ -52,9 +51,9 @@ static silt_status make(Expr **expr, Allocator *mem, ExprKind kind, size_t extra
 silt_status expr_column(Expr **expr, Allocator *mem, const char *const *path, size_t depth,
                         silt_error *err)
 {
-    if (depth == 0 || depth > TYPE_MAX_DEPTH) {
+    if (depth == 0 || depth > LIMIT_TYPE_DEPTH) {
         return FAIL(err, SILT_ERROR_USAGE, "a column takes from 1 to %d names, not %zu",
-                    TYPE_MAX_DEPTH, depth);
+                    LIMIT_TYPE_DEPTH, depth);
     }
     size_t extra = depth * sizeof *path;
     for (size_t i = 0; i < depth; i++) {
@@ -154,8 +153,9 @@ static size_t weigh(const Expr *const *operands, size_t count)
 static silt_status make_parent(Expr **expr, Allocator *mem, ExprKind kind, size_t weight,
                                size_t total, silt_error *err)
 {
-    if (weight > MAX_WEIGHT) {
-        return FAIL(err, SILT_ERROR_USAGE, "the expression has more than %zu parts", MAX_WEIGHT);
+    if (weight > LIMIT_EXPR_PARTS) {
+        return FAIL(err, SILT_ERROR_USAGE, "the expression has more than %d parts",
+                    LIMIT_EXPR_PARTS);
     }
     TRY(make(expr, mem, kind, total * sizeof(Expr *), err));
     (*expr)->weight = (uint32_t)weight;
@@ -165,10 +165,10 @@ static silt_status make_parent(Expr **expr, Allocator *mem, ExprKind kind, size_
 
 static silt_status deliver(Expr **expr, Expr *parent, silt_error *err)
 {
-    if (parent->depth > EXPR_MAX_DEPTH) {
+    if (parent->depth > LIMIT_EXPR_DEPTH) {
         mem_release(parent);
         return FAIL(err, SILT_ERROR_USAGE, "the expression is nested more than %d levels deep",
-                    EXPR_MAX_DEPTH);
+                    LIMIT_EXPR_DEPTH);
     }
     *expr = parent;
     return SILT_OK;

@@ -26,9 +26,6 @@ typedef enum Operator {
     OP_LIKE = 14,    /* a string, a pattern, and optionally its escape character */
 } Operator;
 
-/* The levels of a tree, which bound all recursion. A chain of AND, or of OR, is about one level. */
-#define EXPR_MAX_DEPTH 256
-
 typedef struct Expr Expr;
 
 /* SQL as Spark reads it. A syntax error is SILT_ERROR_USAGE, and points at its place. */

@@ -3,11 +3,11 @@
 
 #include <stdio.h>
 
+#include "base/limits.h"
 #include "base/utf8.h"
 
 #define QUOTED_BYTES 40
 #define SHOWN_ARGUMENTS 4
-#define MAX_BLOCK_TEXT (1024 * MIB)
 
 Rows block_move(Block *block, size_t start, size_t total)
 {
@@ -167,9 +167,9 @@ silt_status step_give_exact(Value *out, const Step *step, Int128 unscaled)
 silt_status step_make_text(char **text, Value *out, const Step *step, size_t size)
 {
     Block *block = step->block;
-    if (size > MAX_BLOCK_TEXT - block->text_size) {
-        return STEP_REFUSE(step, "more than %zu MiB of text would be computed at once",
-                           MAX_BLOCK_TEXT / MIB);
+    if (size > LIMIT_EXPR_TEXT_MIB * MIB - block->text_size) {
+        return STEP_REFUSE(step, "more than %d MiB of text would be computed at once",
+                           LIMIT_EXPR_TEXT_MIB);
     }
     block->text_size += size;
     *text = ARENA_NEW(step->arena, char, size);

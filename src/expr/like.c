@@ -2,6 +2,8 @@
 
 #include "base/utf8.h"
 
+#define LONG_PIECE_SIZE 64
+
 static Slice take_character(Slice *text)
 {
     const char *start = text->data;
@@ -103,12 +105,19 @@ static bool take_run(size_t *next, Slice *text, const LikePattern *pattern, size
     return *next < pattern->count || text->size == 0;
 }
 
-/* For short texts and common letters, this is quicker than memmem, which first builds a table. */
+/* Where `wanted` may start. memmem first builds a table, which pays only for a long one. */
+static const char *find_candidate(Slice text, Slice wanted)
+{
+    return wanted.size < LONG_PIECE_SIZE
+               ? memchr(text.data, wanted.data[0], text.size - wanted.size + 1)
+               : memmem(text.data, text.size, wanted.data, wanted.size);
+}
+
 static bool find_run(size_t *next, Slice *text, const LikePattern *pattern, size_t first)
 {
     const Slice wanted = pattern->pieces[first].text;
     for (Slice rest = *text; rest.size >= wanted.size; rest = slice_skip(rest, 1)) {
-        const char *found = memchr(rest.data, wanted.data[0], rest.size - wanted.size + 1);
+        const char *found = find_candidate(rest, wanted);
         if (!found) {
             return false;
         }

@@ -1,4 +1,5 @@
 /* Literals and columns. As in Spark, a keyword is a name wherever it can be nothing else. */
+#include "base/limits.h"
 #include "expr/parser.h"
 #include "expr/spelling.h"
 
@@ -85,7 +86,7 @@ static silt_status read_names(size_t *count, Parser *parser)
         if (parser->token.kind != TOKEN_WORD && parser->token.kind != TOKEN_QUOTED_NAME) {
             return parser_expected(parser, "the name of a field");
         }
-        if (*count == TYPE_MAX_DEPTH) {
+        if (*count == LIMIT_TYPE_DEPTH) {
             return parser_refuse(parser, "no field is nested so deeply");
         }
         spelling_append_name(&parser->text, parser->token);
@@ -100,7 +101,7 @@ static silt_status read_column(Parser *parser)
 {
     size_t count = 0;
     TRY(read_names(&count, parser));
-    const char *path[TYPE_MAX_DEPTH];
+    const char *path[LIMIT_TYPE_DEPTH];
     const char *name = buffer_slice(&parser->text).data;
     for (size_t i = 0; i < count; i++) {
         path[i] = name;

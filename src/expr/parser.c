@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/limits.h"
 #include "base/utf8.h"
 #include "expr/function.h"
 
@@ -88,10 +89,10 @@ silt_status parser_apply(Parser *parser, const char *function, size_t count)
 
 silt_status parser_descend(Parser *parser, Rule *rule)
 {
-    if (parser->depth == EXPR_MAX_DEPTH) {
+    if (parser->depth == LIMIT_EXPR_DEPTH) {
         char cause[80];
         (void)snprintf(cause, sizeof cause, "the expression is nested more than %d levels deep",
-                       EXPR_MAX_DEPTH);
+                       LIMIT_EXPR_DEPTH);
         return parser_refuse(parser, cause);
     }
     parser->depth++;

@@ -1,5 +1,6 @@
 #include "expr/wire.h"
 
+#include "base/limits.h"
 #include "expr/function.h"
 #include "store/uri.h"
 #include "json/write.h"
@@ -155,7 +156,7 @@ static silt_status read_literal(Expr **expr, Reader *reader, const Json *node)
 
 static silt_status read_column(Expr **expr, Reader *reader, const Json *names)
 {
-    const char *path[TYPE_MAX_DEPTH];
+    const char *path[LIMIT_TYPE_DEPTH];
     size_t depth = 0;
     for (const Json *name = names->first; name; name = name->next) {
         TRY(require(depth < COUNT_OF(path) && name->kind == JSON_STRING, reader));

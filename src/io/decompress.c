@@ -2,16 +2,12 @@
 
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "codec/inflater.h"
 #include "store/file.h"
 
 #define MAGIC_SIZE 4
 #define PIECE_SIZE (256 * KIB)
-
-/* So that a few bytes cannot fill the disk. Tables of real data shrink to a tenth or a hundredth.
- */
-#define MAX_RATIO 1000
-#define ANY_RATIO_MIB 64
 
 typedef struct Unpacking {
     Runtime *rt;
@@ -23,14 +19,15 @@ typedef struct Unpacking {
     int64_t written;
 } Unpacking;
 
+/* So that a few bytes cannot fill the disk. */
 static silt_status check_size(const Unpacking *unpacking, silt_error *err)
 {
-    if (unpacking->written > (int64_t)(ANY_RATIO_MIB * MIB) &&
-        unpacking->written / MAX_RATIO > unpacking->source->size) {
+    if (unpacking->written > (int64_t)(LIMIT_UNPACKED_FILE_MIB * MIB) &&
+        unpacking->written / LIMIT_UNPACKED_RATIO > unpacking->source->size) {
         return FAIL(err, SILT_ERROR_INVALID,
                     "it unpacks to more than %d MiB and %d times its size; if that is right, "
                     "decompress it first",
-                    ANY_RATIO_MIB, MAX_RATIO);
+                    LIMIT_UNPACKED_FILE_MIB, LIMIT_UNPACKED_RATIO);
     }
     return SILT_OK;
 }

@@ -1,15 +1,12 @@
 /* Buffers are compressed one by one, so they are decompressed on all threads, into one block. */
 #include "ipc/body.h"
 
-#include "codec/codec.h"
+#include "base/limits.h"
+#include "codec/claim.h"
 #include "ipc/format.h"
 
 /* In place of the decompressed size: the buffer was left as it is. */
 #define NOT_COMPRESSED UINT64_MAX
-
-/* The most that the formats can make of a byte: a run length of 255; 128 KiB from four. */
-#define LZ4_MAX_RATIO 255
-#define ZSTD_MAX_RATIO 32768
 
 #define BUFFER_ALIGNMENT 16
 
@@ -63,27 +60,32 @@ static bool read_packed(Packed *packed, Codec codec, Slice stored)
         return stored.size == 0;
     }
     const uint64_t size = load_u64(stored.data);
-    const size_t ratio = codec == CODEC_ZSTD ? ZSTD_MAX_RATIO : LZ4_MAX_RATIO;
     packed->input = slice_skip(stored, sizeof size);
     packed->compressed = size != NOT_COMPRESSED;
     packed->size = packed->compressed ? size : packed->input.size;
-    return packed->size / ratio <= packed->input.size;
+    return !packed->compressed || codec_may_hold(codec, packed->input, size);
 }
 
 /* Buffers that overlap could make any amount out of few bytes, so their sum is bounded too. */
 static silt_status plan_block(size_t *size, Unpacking *job, const IpcBody *body, size_t stored_size,
                               silt_error *err)
 {
+    size_t unused = stored_size;
     *size = 0;
     for (size_t i = 0; i < body->buffer_count; i++) {
         Packed *packed = &job->buffers[i];
         const Slice stored = body->buffers[i];
-        if (stored.size > stored_size || !read_packed(packed, job->codec, stored)) {
+        if (stored.size > unused || !read_packed(packed, job->codec, stored)) {
             return FAIL(err, SILT_ERROR_CORRUPT, "a compressed buffer has an impossible size");
         }
-        stored_size -= stored.size;
+        unused -= stored.size;
         packed->offset = *size;
         *size += (packed->size + BUFFER_ALIGNMENT - 1) / BUFFER_ALIGNMENT * BUFFER_ALIGNMENT;
+        if (*size > LIMIT_UNPACKED_BATCH_MIB * MIB && *size / LIMIT_UNPACKED_RATIO > stored_size) {
+            return FAIL(err, SILT_ERROR_INVALID,
+                        "a batch unpacks to more than %d MiB and %d times its size",
+                        LIMIT_UNPACKED_BATCH_MIB, LIMIT_UNPACKED_RATIO);
+        }
     }
     return SILT_OK;
 }

@@ -6,14 +6,9 @@
 
 #include <inttypes.h>
 
+#include "base/limits.h"
 #include "column/arrow_convert.h"
 #include "ipc/schema.h"
-
-/*
- * Rows of nulls or of runs take no bytes, so nothing else bounds them. Arrow's own libraries stop
- * here too.
- */
-#define MAX_BATCH_ROWS INT32_MAX
 
 /* Views with all that they point into: a batch, or a dictionary from its last replacement on. */
 typedef struct Loaded {
@@ -42,6 +37,15 @@ typedef struct Walk {
     size_t buffers_used;
     size_t heap_counts_used;
 } Walk;
+
+silt_status ipc_check_metadata_size(size_t size, const char *name, silt_error *err)
+{
+    if (size > LIMIT_METADATA_MIB * MIB) {
+        return FAIL(err, SILT_ERROR_INVALID, "%s: Arrow metadata is longer than %d MiB", name,
+                    LIMIT_METADATA_MIB);
+    }
+    return SILT_OK;
+}
 
 silt_status ipc_message_parse(IpcMessage *message, Slice metadata, silt_error *err)
 {
@@ -151,8 +155,10 @@ static silt_status load_columns(ArrowView *columns, size_t count, Walk *walk, Fl
     const int64_t length = flat_integer(batch, BATCH_LENGTH, sizeof length, 0);
     walk->nodes = flat_vector(batch, BATCH_NODES, sizeof(IpcNode));
     walk->heap_counts = flat_vector(batch, BATCH_HEAP_COUNTS, sizeof(int64_t));
-    if (length < 0 || length > MAX_BATCH_ROWS) {
-        return FAIL(err, SILT_ERROR_CORRUPT, "a batch claims %" PRId64 " rows", length);
+    /* Rows of nulls or of runs take no bytes, so nothing else bounds them. */
+    if (length < 0 || length > LIMIT_BATCH_ROWS) {
+        return FAIL(err, SILT_ERROR_CORRUPT, "a batch claims %" PRId64 " rows; the limit is %d",
+                    length, LIMIT_BATCH_ROWS);
     }
     TRY(ipc_body_open(&walk->body, walk->decoder->rt, &walk->loaded->arena, batch, body, err));
     TRY(buffer_push_block(&walk->loaded->blocks, walk->body.owner, err));

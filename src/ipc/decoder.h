@@ -40,4 +40,7 @@ silt_status ipc_decoder_put(IpcDecoder *decoder, const IpcMessage *message, IpcB
 /* The next piece of the batch that was put last, or NULL. */
 silt_status ipc_decoder_take(Column **batch, IpcDecoder *decoder, silt_error *err);
 
+/* For a footer, or a message without its body, before it is read from the input of that name. */
+silt_status ipc_check_metadata_size(size_t size, const char *name, silt_error *err);
+
 #endif

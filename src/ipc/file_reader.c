@@ -74,6 +74,7 @@ static silt_status read_block(FileReader *reader, IpcBlock block, silt_error *er
 {
     silt_status status = SILT_OK;
     Source *source = reader->source;
+    TRY(ipc_check_metadata_size((size_t)block.metadata_size, source->name, err));
     char *body = mem_alloc(reader->rt->mem, (size_t)block.body_size);
     TRY(allocated(body, err));
     reader->metadata.size = 0;
@@ -168,6 +169,7 @@ static silt_status read_footer(FileReader *reader, silt_error *err)
         return FAIL(err, SILT_ERROR_CORRUPT, "%s: the Arrow file is cut short: it has no footer",
                     source->name);
     }
+    TRY(ipc_check_metadata_size(size, source->name, err));
     TRY(source_read_into(&reader->metadata, source, tail_at - size, size, err));
     const silt_status status = parse_footer(reader, tail_at - size, err);
     return WITH_PLACE(status, err, "%s", source->name);

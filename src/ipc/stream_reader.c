@@ -120,6 +120,7 @@ static silt_status read_message(StreamReader *reader, silt_error *err)
     TRY(read_metadata_size(&size, reader->bytes, err));
     reader->ended = size == 0;
     if (!reader->ended) {
+        TRY(ipc_check_metadata_size(size, reader->bytes->name, err));
         TRY(read_block(&reader->metadata, reader, size, err));
         const silt_status status =
             ipc_message_parse(&reader->message, slice_make(reader->metadata, size), err);

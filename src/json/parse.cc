@@ -5,6 +5,8 @@
 
 #include <simdjson.h>
 
+#include "base/limits.h"
+
 namespace ondemand = simdjson::ondemand;
 using simdjson::error_code;
 
@@ -18,8 +20,6 @@ struct JsonParser {
 namespace
 {
 
-/* A schema takes up to three levels of JSON for each of its own. */
-constexpr int MAX_DEPTH = 1000;
 constexpr size_t LONG_STRING = 64;
 
 Slice to_slice(std::string_view text)
@@ -89,7 +89,7 @@ error_code read_value(Json *node, JsonParser *parser, ondemand::value value, int
 error_code read_child(const Json ***tail, JsonParser *parser, Slice key, ondemand::value value,
                       int depth)
 {
-    if (depth >= MAX_DEPTH) {
+    if (depth >= LIMIT_JSON_DEPTH) {
         return simdjson::DEPTH_ERROR;
     }
     auto *child = static_cast<Json *>(arena_array(&parser->nodes, 1, sizeof(Json)));
@@ -205,8 +205,6 @@ const char *explain(error_code error)
         return "a string has a bad escape";
     case simdjson::INCORRECT_TYPE:
         return "a value is missing or misspelled";
-    case simdjson::DEPTH_ERROR:
-        return "it is nested too deeply";
     case simdjson::CAPACITY:
         return "it is too long";
     default:
@@ -244,6 +242,10 @@ silt_status json_parse(const Json **root, JsonParser *parser, Slice text, silt_e
     const error_code error = text.size ? read_bracketed(root, parser, text) : simdjson::EMPTY;
     if (error == simdjson::MEMALLOC) {
         return allocated(nullptr, err);
+    }
+    if (error == simdjson::DEPTH_ERROR) {
+        return FAIL(err, SILT_ERROR_INVALID, "JSON is nested too deeply: more than %d levels",
+                    LIMIT_JSON_DEPTH);
     }
     return error ? FAIL(err, SILT_ERROR_INVALID, "malformed JSON: %s", explain(error)) : SILT_OK;
 }

@@ -113,7 +113,8 @@ static bool pairs_equal(Pairs a, Pairs b)
 {
     bool equal = a.count == b.count;
     for (size_t i = 0; equal && i < a.count; i++) {
-        const Pair *other = pairs_find(b, a.items[i].key);
+        const bool is_in_place = i < b.count && strcmp(b.items[i].key, a.items[i].key) == 0;
+        const Pair *other = is_in_place ? &b.items[i] : pairs_find(b, a.items[i].key);
         equal = other && texts_equal(a.items[i].value.data, other->value.data);
     }
     return equal;

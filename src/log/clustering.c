@@ -4,6 +4,7 @@
  */
 #include "log/clustering.h"
 
+#include "base/limits.h"
 #include "json/parse.h"
 
 static silt_status malformed(silt_error *err)
@@ -16,7 +17,7 @@ static silt_status parse_column(KeyField *column, Arena *arena, const Field *par
 {
     const bool is_list = item->kind == JSON_ARRAY;
     const Json *name = is_list ? item->first : item;
-    size_t positions[TYPE_MAX_DEPTH + 1];
+    size_t positions[LIMIT_TYPE_DEPTH + 1];
     size_t depth = 0;
     for (; name && depth < COUNT_OF(positions); name = is_list ? name->next : NULL) {
         TRY(name->kind == JSON_STRING ? SILT_OK : malformed(err));

@@ -83,7 +83,7 @@ static silt_status set_schema(Definition *definition, FeatureSet *needed, const 
                               bool is_mapped, silt_error *err)
 {
     Field copy;
-    TRY(schema_validate(schema, err));
+    TRY(schema_validate(schema, &definition->arena, err));
     TRY(field_copy(&copy, &definition->arena, schema, err));
     TRY(is_mapped ? assign_mapping(definition, &copy, err) : SILT_OK);
     *needed = features_in_use(&definition->metadata, &copy);

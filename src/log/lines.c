@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 
+#include "base/limits.h"
 #include "base/search.h"
 
 #define BLOCK_SIZE MIB
 #define SHORT_BLOCK_SIZE ((size_t)4096)
+#define LONG_LINE_SIZE (16 * MIB)
 
 silt_status log_lines_reopen(LogLines *lines, Store *store, const char *path, silt_error *err)
 {
@@ -34,7 +36,37 @@ void log_lines_close(LogLines *lines)
     *lines = (LogLines){0};
 }
 
-/* Keeps the unfinished line. Reading as much again as is held keeps a huge line linear. */
+static silt_status too_long(silt_status status, silt_error *err)
+{
+    return FAIL(err, status, "an action is longer than %d MiB", LIMIT_LOG_LINE_MIB);
+}
+
+/* The bytes that the line in the block lacks, found without keeping them: it may have no end. */
+static silt_status measure_rest(size_t *rest, LogLines *lines, silt_error *err)
+{
+    Buffer ahead = buffer_make(lines->block.mem);
+    const size_t left = (size_t)(lines->source->size - lines->offset);
+    const size_t most = LIMIT_LOG_LINE_MIB * MIB - lines->block.size;
+    const uint8_t *newline = NULL;
+    silt_status status = SILT_OK;
+    for (*rest = 0; !newline && *rest < left && *rest <= most;) {
+        ahead.size = 0;
+        SILT_TRY(source_read_into(&ahead, lines->source, lines->offset + (int64_t)*rest,
+                                  MIN(BLOCK_SIZE, left - *rest), err));
+        newline = memchr(ahead.data, '\n', ahead.size);
+        *rest += newline ? (size_t)(newline - ahead.data) : ahead.size;
+    }
+    if (*rest > most) {
+        lines->line_start = lines->offset - (int64_t)lines->block.size;
+        status = log_lines_locate(lines, too_long(SILT_ERROR_CORRUPT, err), err);
+    }
+    *rest += newline != NULL;
+done:
+    buffer_free(&ahead);
+    return status;
+}
+
+/* Keeps the unfinished line. Reading as much again as is held keeps a long line linear. */
 static silt_status read_more(LogLines *lines, silt_error *err)
 {
     Buffer *block = &lines->block;
@@ -44,7 +76,10 @@ static silt_status read_more(LogLines *lines, silt_error *err)
     }
     lines->used = 0;
     const size_t ahead = MIN(BLOCK_SIZE, (size_t)MAX(lines->end - lines->offset, 0));
-    const size_t wanted = MAX(ahead, MAX(block->size, SHORT_BLOCK_SIZE));
+    size_t wanted = MAX(ahead, MAX(block->size, SHORT_BLOCK_SIZE));
+    if (block->size >= LONG_LINE_SIZE) {
+        TRY(measure_rest(&wanted, lines, err));
+    }
     const size_t size = MIN(wanted, (size_t)(lines->source->size - lines->offset));
     TRY(source_read_into(block, lines->source, lines->offset, size, err));
     lines->offset += (int64_t)size;
@@ -57,11 +92,18 @@ silt_status log_lines_select(LogLines *lines, int64_t start, int64_t end, silt_e
     lines->used = block->size;
     lines->offset = MAX(start - 1, 0);
     lines->end = MIN(end, lines->source->size);
-    for (bool is_mid_line = start > 0; is_mid_line && lines->offset < lines->end;) {
+    bool is_mid_line = start > 0;
+    while (is_mid_line && lines->offset < lines->end) {
         TRY(read_more(lines, err));
         const uint8_t *newline = memchr(block->data, '\n', block->size);
         is_mid_line = !newline;
         lines->used = newline ? (size_t)(newline + 1 - block->data) : block->size;
+    }
+    /* Who reads backwards would otherwise come to a line's start only after all the rest of it. */
+    lines->unbroken = is_mid_line ? lines->unbroken + (size_t)(lines->end - start) : 0;
+    if (lines->unbroken > LIMIT_LOG_LINE_MIB * MIB) {
+        const silt_status status = too_long(SILT_ERROR_CORRUPT, err);
+        return WITH_PLACE(status, err, "%s: near byte %" PRId64, lines->source->name, start);
     }
     return SILT_OK;
 }
@@ -148,6 +190,19 @@ silt_status log_lines_parse(const Json **action, LogLines *lines, Slice line, si
         status = FAIL(err, SILT_ERROR_CORRUPT, "it is not a JSON object");
     }
     return log_lines_locate(lines, status, err);
+}
+
+silt_status log_lines_check_lengths(Slice text, silt_error *err)
+{
+    const size_t most = LIMIT_LOG_LINE_MIB * MIB;
+    while (text.size > most) {
+        const char *newline = memrchr(text.data, '\n', most + 1);
+        if (!newline) {
+            return too_long(SILT_ERROR_INVALID, err);
+        }
+        text = slice_skip(text, (size_t)(newline + 1 - text.data));
+    }
+    return SILT_OK;
 }
 
 bool log_line_lacks(Slice line, const char *kind)

@@ -1,7 +1,7 @@
 /* The rules of schemas, and their merging. */
 #include "log/schema.h"
 
-#include "base/utf8.h"
+#include "column/field_finder.h"
 #include "json/parse.h"
 
 static silt_status refuse(const FieldPath *path, const char *cause, silt_error *err)
@@ -12,9 +12,11 @@ static silt_status refuse(const FieldPath *path, const char *cause, silt_error *
     return FAIL(err, SILT_ERROR_INVALID, "column \"%s\" %s", field_path_text(path).text, cause);
 }
 
-static silt_status validate_names(const FieldPath *path, silt_error *err)
+static silt_status validate_names(const FieldPath *path, Arena *arena, silt_error *err)
 {
     const Field *parent = path->field;
+    Field earlier = {.children = parent->children};
+    FieldFinder finder = field_finder_make(&earlier, arena);
     bool has_data = false;
     for (size_t i = 0; i < parent->child_count; i++) {
         const FieldPath child = {path, &parent->children[i]};
@@ -22,11 +24,10 @@ static silt_status validate_names(const FieldPath *path, silt_error *err)
         if (name.size == 0 || !json_is_utf8(name)) {
             return refuse(path, "has a field whose name is empty or not UTF-8", err);
         }
-        for (size_t other = 0; other < i; other++) {
-            if (utf8_same_name(name, slice_of(parent->children[other].name))) {
-                return refuse(&child, "is there twice; names must differ in more than case", err);
-            }
+        if (field_finder_find(&finder, name)) {
+            return refuse(&child, "is there twice; names must differ in more than case", err);
         }
+        earlier.child_count++;
         has_data |= child.field->type.kind != TYPE_VOID;
     }
     if (parent->child_count == 0) {
@@ -35,7 +36,7 @@ static silt_status validate_names(const FieldPath *path, silt_error *err)
     return has_data ? SILT_OK : refuse(path, "has only void columns, which cannot be stored", err);
 }
 
-static silt_status validate(const FieldPath *path, bool is_in_list, silt_error *err)
+static silt_status validate(const FieldPath *path, Arena *arena, bool is_in_list, silt_error *err)
 {
     const Field *field = path->field;
     if (field->type.kind == TYPE_VOID && is_in_list) {
@@ -45,18 +46,18 @@ static silt_status validate(const FieldPath *path, bool is_in_list, silt_error *
         return refuse(path, "is void, so it cannot be NOT NULL", err);
     }
     if (field->type.kind == TYPE_STRUCT) {
-        TRY(validate_names(path, err));
+        TRY(validate_names(path, arena, err));
     }
     for (size_t i = 0; i < field->child_count; i++) {
         const FieldPath child = {path, &field->children[i]};
-        TRY(validate(&child, is_in_list || type_is_list(field->type), err));
+        TRY(validate(&child, arena, is_in_list || type_is_list(field->type), err));
     }
     return SILT_OK;
 }
 
-silt_status schema_validate(const Field *schema, silt_error *err)
+silt_status schema_validate(const Field *schema, Arena *arena, silt_error *err)
 {
-    return validate(&(FieldPath){.field = schema}, false, err);
+    return validate(&(FieldPath){.field = schema}, arena, false, err);
 }
 
 silt_status schema_parse(Field *schema, Arena *arena, const char *text, silt_error *err)
@@ -133,16 +134,19 @@ Type type_wider(Type a, Type b)
 static silt_status merge_struct(Field *target, Arena *arena, const Field *source, MergeMode mode,
                                 silt_error *err)
 {
+    FieldFinder in_source = field_finder_make(source, arena);
+    FieldFinder in_target = field_finder_make(target, arena);
     for (size_t i = 0; i < target->child_count && mode == SCHEMA_UNITE; i++) {
-        target->children[i].nullable |= !field_find(source, slice_of(target->children[i].name));
+        target->children[i].nullable |=
+            !field_finder_find(&in_source, slice_of(target->children[i].name));
     }
     for (size_t i = 0; i < source->child_count; i++) {
         const Field *child = &source->children[i];
-        Field *match = field_find(target, slice_of(child->name));
+        Field *match = field_finder_find(&in_target, slice_of(child->name));
         if (match) {
             TRY(schema_merge(match, arena, child, mode, err));
         } else {
-            TRY(field_add_child(target, arena, child, err));
+            TRY(field_finder_add(&in_target, target, child, err));
             schema_adopt(&target->children[target->child_count - 1], true);
         }
     }

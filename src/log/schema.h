@@ -16,7 +16,7 @@ silt_status schema_from_sql(Field *schema, Arena *arena, const char *text, silt_
 silt_status schema_parse(Field *schema, Arena *arena, const char *text, silt_error *err);
 
 /* That names are usable and distinct, and that the types can be stored. */
-silt_status schema_validate(const Field *schema, silt_error *err);
+silt_status schema_validate(const Field *schema, Arena *arena, silt_error *err);
 
 typedef enum MergeMode {
     /* For a table that exists: new fields are added, nullable; nothing else changes. */

@@ -1,5 +1,7 @@
 #include "log/schema_edit.h"
 
+#include "base/limits.h"
+#include "column/field_finder.h"
 #include "column/typos.h"
 #include "log/field_metadata.h"
 #include "log/schema.h"
@@ -31,7 +33,7 @@ silt_status schema_take_path(Names *path, Arena *arena, const char **text, silt_
         const char *name = NULL;
         const bool is_name = take_name(&buffer, text);
         TRY(arena_keep_buffer(&name, arena, &buffer, err));
-        if (!is_name || path->count == TYPE_MAX_DEPTH) {
+        if (!is_name || path->count == LIMIT_TYPE_DEPTH) {
             return FAIL(err, SILT_ERROR_INVALID,
                         "expected a column, such as id or address.`zip code`, at \"%s\"", start);
         }
@@ -131,9 +133,10 @@ static silt_status record(Field *owner, Arena *arena, const FieldPath *path, con
                    : SILT_OK;
     }
     const Field *holder = holder_of(field);
+    FieldFinder finder = field_finder_make(holder_of(before), arena);
     for (size_t i = 0; i < holder->child_count; i++) {
         Field *child = &holder->children[i];
-        const Field *old = field_find(holder_of(before), slice_of(child->name));
+        const Field *old = field_finder_find(&finder, slice_of(child->name));
         const bool is_owner = field->type.kind == TYPE_STRUCT;
         const FieldPath below = {is_owner ? NULL : path, child};
         TRY(old ? record(is_owner ? child : owner, arena, &below, old, err) : SILT_OK);
@@ -147,14 +150,15 @@ silt_status schema_record_widening(Field *schema, Arena *arena, const Field *bef
     return record(schema, arena, &(FieldPath){.field = schema}, before, err);
 }
 
-void schema_inherit_metadata(Field *schema, const Field *before)
+void schema_inherit_metadata(Field *schema, Arena *arena, const Field *before)
 {
+    FieldFinder finder = field_finder_make(before, arena);
     for (size_t i = 0; i < schema->child_count; i++) {
         Field *field = &schema->children[i];
-        const Field *old = field_find(before, slice_of(field->name));
+        const Field *old = field_finder_find(&finder, slice_of(field->name));
         if (old) {
             field->metadata = field->metadata ? field->metadata : old->metadata;
-            schema_inherit_metadata(field, old);
+            schema_inherit_metadata(field, arena, old);
         }
     }
 }

@@ -24,6 +24,6 @@ silt_status schema_record_widening(Field *schema, Arena *arena, const Field *bef
                                    silt_error *err);
 
 /* Gives each field without metadata that of the field of its name `before`, mapping included. */
-void schema_inherit_metadata(Field *schema, const Field *before);
+void schema_inherit_metadata(Field *schema, Arena *arena, const Field *before);
 
 #endif

@@ -1,3 +1,4 @@
+#include "base/limits.h"
 #include "log/schema.h"
 #include "json/write.h"
 
@@ -77,8 +78,8 @@ static silt_status read_type(Field *field, Arena *arena, const Json *type, int d
     if (!name || name->kind != JSON_STRING) {
         return malformed("a type is missing", err);
     }
-    if (depth > TYPE_MAX_DEPTH) {
-        return FAIL(err, SILT_ERROR_UNSUPPORTED, "types nest more than %d deep", TYPE_MAX_DEPTH);
+    if (depth > LIMIT_TYPE_DEPTH) {
+        return FAIL(err, SILT_ERROR_UNSUPPORTED, "types nest more than %d deep", LIMIT_TYPE_DEPTH);
     }
     if (is_nested && slice_is(name->text, "struct")) {
         return read_struct(field, arena, type, depth, err);

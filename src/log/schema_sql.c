@@ -1,4 +1,5 @@
 /* Column lists as Spark's DDL spells them. */
+#include "base/limits.h"
 #include "base/utf8.h"
 #include "column/value.h"
 #include "log/field_metadata.h"
@@ -247,8 +248,8 @@ static silt_status read_nested(Field *field, TypeKind kind, Parser *parser, silt
 {
     const int levels = kind == TYPE_MAP ? 2 : 1;
     parser->depth += levels;
-    if (parser->depth >= TYPE_MAX_DEPTH) {
-        return FAIL(err, SILT_ERROR_INVALID, "types nest more than %d deep", TYPE_MAX_DEPTH);
+    if (parser->depth >= LIMIT_TYPE_DEPTH) {
+        return FAIL(err, SILT_ERROR_INVALID, "types nest more than %d deep", LIMIT_TYPE_DEPTH);
     }
     TRY(read_arguments(field, kind, parser, err));
     parser->depth -= levels;

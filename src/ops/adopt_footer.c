@@ -1,4 +1,6 @@
 /* What the footer of such a file says: its columns, and their bounds. */
+#include "base/limits.h"
+#include "column/field_finder.h"
 #include "log/schema.h"
 #include "ops/adopt.h"
 #include "write/stats_writer.h"
@@ -9,26 +11,21 @@ static silt_status refuse(const FieldPath *path, const char *cause, silt_error *
 }
 
 /* Readers go by ids in that mode of mapping, and by names otherwise. */
-static const Field *find_match(const Field *parent, const Field *wanted,
+static const Field *find_match(FieldFinder *finder, const Field *wanted,
                                const Definition *definition)
 {
+    const Field *parent = finder->parent;
     if (type_is_list(parent->type)) {
         return &parent->children[0];
     }
     const bool has_ids = parent->child_count > 0 &&
                          (wanted->id != FIELD_NO_ID || parent->children[0].id != FIELD_NO_ID);
-    for (size_t i = 0; definition->mapping == MAPPING_ID && has_ids && i < parent->child_count;
-         i++) {
-        if (parent->children[i].id == wanted->id) {
-            return &parent->children[i];
-        }
-    }
     return definition->mapping == MAPPING_ID && has_ids
-               ? NULL
-               : field_find(parent, slice_of(wanted->name));
+               ? field_finder_find_id(finder, wanted->id)
+               : field_finder_find(finder, slice_of(wanted->name));
 }
 
-static silt_status check_field(const FieldPath *path, const Field *table,
+static silt_status check_field(const FieldPath *path, Arena *scratch, const Field *table,
                                const Definition *definition, silt_error *err)
 {
     const Field *stored = path->field;
@@ -40,9 +37,10 @@ static silt_status check_field(const FieldPath *path, const Field *table,
             "column \"%s\": the file has %s, and the table %s; `silt append` would convert it",
             field_path_text(path).text, type_name(stored->type).text, type_name(table->type).text);
     }
+    FieldFinder finder = field_finder_make(table, scratch);
     for (size_t i = 0; i < stored->child_count && !(table->variant && stored->variant); i++) {
         const FieldPath child = {path, &stored->children[i]};
-        const Field *match = find_match(table, child.field, definition);
+        const Field *match = find_match(&finder, child.field, definition);
         if (!match) {
             return refuse(&child,
                           definition->mapping == MAPPING_NONE
@@ -51,7 +49,7 @@ static silt_status check_field(const FieldPath *path, const Field *table,
                                 "column mapping",
                           err);
         }
-        TRY(check_field(&child, match, definition, err));
+        TRY(check_field(&child, scratch, match, definition, err));
     }
     return SILT_OK;
 }
@@ -94,10 +92,10 @@ static silt_status check_column_is_settled(const DataFile *file, const Rules *ru
     if (identity && !identity->allows_explicit) {
         return rules_refuse_identity(rules, column, err);
     }
-    const bool is_absent = !definition_is_partition(definition, column) &&
-                           !find_match(parquet_file_schema(file->parquet),
-                                       &definition->physical.children[column], definition);
-    if (is_absent && (identity || rules_find(rules, RULE_DEFAULT, column))) {
+    const bool is_filled_in = identity || rules_find(rules, RULE_DEFAULT, column);
+    FieldFinder finder = field_finder_make(parquet_file_schema(file->parquet), NULL);
+    if (is_filled_in && !definition_is_partition(definition, column) &&
+        !find_match(&finder, &definition->physical.children[column], definition)) {
         return refuse(&path,
                       "the file lacks it, and cannot be given its default or identity values; "
                       "`silt append` would fill them in",
@@ -109,8 +107,11 @@ static silt_status check_column_is_settled(const DataFile *file, const Rules *ru
 silt_status adopt_check_schema(const DataFile *file, const Rules *rules, silt_error *err)
 {
     const Definition *definition = file->definition;
-    TRY(check_field(&(FieldPath){.field = parquet_file_schema(file->parquet)},
-                    &definition->physical, definition, err));
+    const FieldPath root = {.field = parquet_file_schema(file->parquet)};
+    Arena scratch = arena_make(file->rt->mem);
+    const silt_status status = check_field(&root, &scratch, &definition->physical, definition, err);
+    arena_free(&scratch);
+    TRY(status);
     TRY(check_encodings(file, err));
     for (size_t column = 0; column < definition->schema.child_count; column++) {
         TRY(check_column_is_settled(file, rules, column, err));
@@ -121,9 +122,10 @@ silt_status adopt_check_schema(const DataFile *file, const Rules *rules, silt_er
 typedef struct Gatherer {
     const DataFile *file;
     Bounds *bounds;
+    const bool *chosen;
     size_t leaf;
     bool may_hold_nulls;
-    const Field *path[TYPE_MAX_DEPTH + 1];
+    const Field *path[LIMIT_TYPE_DEPTH + 1];
 } Gatherer;
 
 static Value outer_bound(Type type, Value a, Value b, int direction)
@@ -180,7 +182,8 @@ static void gather(Gatherer *gatherer, const Field *field, size_t depth)
     }
     if (type_is_nested(field->type)) {
         gatherer->may_hold_nulls |= !field->nullable || has_constraint_within(field);
-    } else if (field->type.kind != TYPE_VOID) {
+    } else if (field->type.kind != TYPE_VOID &&
+               (gatherer->chosen[gatherer->leaf] || !field->nullable)) {
         const size_t leaf = parquet_find_leaf(file->parquet, gatherer->path, depth + 1,
                                               file->definition->mapping == MAPPING_ID);
         gatherer->bounds[gatherer->leaf] = bounds_of_leaf(file, leaf, field->type);
@@ -198,18 +201,17 @@ silt_status adopt_footer_stats(const char **stats, bool *may_hold_nulls, Arena *
     Gatherer gatherer = {
         file, .bounds = ARENA_NEW(&scratch, Bounds, stats_count_leaves(&definition->physical))};
     Projection *stored = NULL;
-    const bool *chosen = NULL;
     Buffer text = buffer_make(arena->mem);
     silt_status status = SILT_OK;
     SILT_TRY(allocated(gatherer.bounds, err));
     SILT_TRY(projection_new(&stored, definition, definition->data_columns,
                             definition->data_column_count, err));
-    SILT_TRY(stats_choose_leaves(&chosen, &scratch, definition, err));
+    SILT_TRY(stats_choose_leaves(&gatherer.chosen, &scratch, definition, err));
     for (size_t i = 0; i < stored->physical.child_count; i++) {
         gather(&gatherer, &stored->physical.children[i], 0);
     }
     *may_hold_nulls = gatherer.may_hold_nulls;
-    stats_write(&text, &stored->physical, chosen, gatherer.bounds, file->footer->num_rows);
+    stats_write(&text, &stored->physical, gatherer.chosen, gatherer.bounds, file->footer->num_rows);
     SILT_TRY(arena_keep_buffer(stats, arena, &text, err));
 done:
     mem_release(stored);

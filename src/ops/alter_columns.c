@@ -1,6 +1,7 @@
 #include "ops/alter_columns.h"
 
 #include "base/utf8.h"
+#include "column/field_finder.h"
 #include "log/field_metadata.h"
 #include "log/schema.h"
 #include "log/schema_edit.h"
@@ -161,9 +162,10 @@ silt_status alter_add_columns(Txn *txn, const char *columns, silt_error *err)
         return FAIL(err, SILT_ERROR_INVALID, "\"%s\" is not a struct, so it can have no new field",
                     edit.parent->name);
     }
+    FieldFinder finder = field_finder_make(edit.parent, &txn->arena);
     for (size_t i = 0; i < added.child_count; i++) {
         TRY(check_addable(&added.children[i], err));
-        TRY(field_add_child(edit.parent, &txn->arena, &added.children[i], err));
+        TRY(field_finder_add(&finder, edit.parent, &added.children[i], err));
     }
     return target_alter(txn, &(DefinitionChange){.schema = &edit.schema}, err);
 }

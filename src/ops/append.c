@@ -1,5 +1,6 @@
 #include "ops/append.h"
 
+#include "column/field_finder.h"
 #include "log/schema.h"
 #include "ops/likeness.h"
 #include "ops/widening.h"
@@ -88,9 +89,10 @@ static silt_status redefine(Append *append, silt_error *err)
     SILT_TRY(load_prepare(append->load.inputs, 1, NULL, err));
     SILT_TRY(field_copy(&schema, &arena, &append->load.inputs[0]->schema, err));
     schema_adopt(&schema, true);
+    FieldFinder finder = field_finder_make(&table->schema, &arena);
     for (size_t i = 0; i < schema.child_count; i++) {
         Field *column = &schema.children[i];
-        const Field *old = field_find(&table->schema, slice_of(column->name));
+        const Field *old = field_finder_find(&finder, slice_of(column->name));
         if (old && strcmp(old->name, column->name) == 0 && field_same_type(old, column)) {
             *column = *old;
         }

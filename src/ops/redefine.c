@@ -1,6 +1,7 @@
 /* A change of definition against the table's files. */
 #include "ops/redefine.h"
 
+#include "column/field_finder.h"
 #include "column/typos.h"
 #include "log/clustering.h"
 #include "log/schema.h"
@@ -30,8 +31,10 @@ static void compare_stored(Demands *demands, const Field *before, const Field *a
         }
         return;
     }
+    FieldFinder in_before = field_finder_make(before, &demands->txn->arena);
+    FieldFinder in_after = field_finder_make(after, &demands->txn->arena);
     for (size_t i = 0; i < after->child_count; i++) {
-        const Field *old = field_find(before, slice_of(after->children[i].name));
+        const Field *old = field_finder_find(&in_before, slice_of(after->children[i].name));
         if (old && old->id != FIELD_NO_ID && old->id != after->children[i].id) {
             demands->obstacle = "a column's id changes";
         } else if (old) {
@@ -42,7 +45,7 @@ static void compare_stored(Demands *demands, const Field *before, const Field *a
     }
     /* A later column of that name would bring the values back. */
     for (size_t i = 0; definition->mapping == MAPPING_NONE && i < before->child_count; i++) {
-        if (!field_find(after, slice_of(before->children[i].name))) {
+        if (!field_finder_find(&in_after, slice_of(before->children[i].name))) {
             demands->obstacle = "a column goes, without column mapping";
         }
     }

@@ -1,4 +1,5 @@
 /* A change of definition against the table's rules and its partition values. */
+#include "column/field_finder.h"
 #include "ops/redefine.h"
 #include "write/rules.h"
 
@@ -8,8 +9,9 @@ static bool keeps_fields(const Field *before, const Field *stored_before, const 
 {
     bool keeps = type_equals(before->type, after->type) &&
                  strcmp(stored_before->name, stored_after->name) == 0;
+    FieldFinder finder = field_finder_make(after, NULL);
     for (size_t i = 0; keeps && i < before->child_count; i++) {
-        const Field *child = field_find(after, slice_of(before->children[i].name));
+        const Field *child = field_finder_find(&finder, slice_of(before->children[i].name));
         keeps = child && keeps_fields(&before->children[i], &stored_before->children[i], child,
                                       &stored_after->children[child - after->children]);
     }

@@ -194,9 +194,11 @@ static silt_status keep_marks(Definition *restored, const Definition *old, const
     TRY(field_copy(&schema, arena, &old->schema, err));
     for (size_t i = 0; i < schema.child_count; i++) {
         const Field *stored =
-            field_find(&latest->physical, slice_of(old->physical.children[i].name));
+            field_metadata_has(&schema.children[i], COLUMN_IDENTITY_START)
+                ? field_find(&latest->physical, slice_of(old->physical.children[i].name))
+                : NULL;
         const char *mark = NULL;
-        if (stored && field_metadata_has(&schema.children[i], COLUMN_IDENTITY_START)) {
+        if (stored) {
             TRY(field_metadata_get(&mark, arena, stored, COLUMN_IDENTITY_MARK, err));
         }
         TRY(mark ? field_metadata_set(&schema.children[i], arena, COLUMN_IDENTITY_MARK, mark, err)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/limits.h"
 #include "log/partition.h"
 #include "ops/verify.h"
 #include "scan/data_file.h"
@@ -20,7 +21,7 @@ typedef struct Checker {
     Buffer claims;
     size_t next_claim;
     int64_t rows;
-    const Field *physical_path[TYPE_MAX_DEPTH + 1];
+    const Field *physical_path[LIMIT_TYPE_DEPTH + 1];
 } Checker;
 
 static silt_status contradiction(const FieldPath *path, const char *what, silt_error *err)

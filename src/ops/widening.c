@@ -88,10 +88,11 @@ static silt_status fit_field(Widening *widening, Field *target, const Field *fro
         }
         widening->has_changed |= !type_equals(before, target->type);
     }
+    FieldFinder finder = field_finder_make(target, NULL);
     for (size_t i = 0; before.kind == from->type.kind && i < from->child_count; i++) {
         const Field *source = &from->children[i];
         Field *child = type_is_list(before) ? &target->children[0]
-                                            : field_find(target, slice_of(source->name));
+                                            : field_finder_find(&finder, slice_of(source->name));
         TRY(child ? fit_field(widening, child, source, values ? values->children[i] : NULL, err)
                   : SILT_OK);
     }
@@ -106,8 +107,9 @@ silt_status widening_fit(Widening *widening, const char *name, const Field *from
     }
     if (widening->schema.child_count == 0) {
         TRY(field_copy(&widening->schema, &widening->arena, &widening->definition->schema, err));
+        widening->columns = field_finder_make(&widening->schema, &widening->arena);
     }
-    Field *column = field_find(&widening->schema, slice_of(name));
+    Field *column = field_finder_find(&widening->columns, slice_of(name));
     return column ? fit_field(widening, column, from, values, err) : SILT_OK;
 }
 

@@ -3,6 +3,7 @@
 #define SILT_OPS_WIDENING_H
 
 #include "column/column.h"
+#include "column/field_finder.h"
 #include "log/definition.h"
 
 typedef struct Widening {
@@ -10,6 +11,7 @@ typedef struct Widening {
     const Definition *definition; /* borrowed */
     Arena arena;
     Field schema; /* a copy, made when it is first needed */
+    FieldFinder columns;
     bool has_changed;
 } Widening;
 

@@ -5,7 +5,11 @@
  */
 #include "parquet/chunk_reader.h"
 
+#include "base/limits.h"
 #include "parquet/levels.h"
+
+/* More than a batch has, unless one row brings them. */
+#define MANY_LEVELS ((size_t)1 << 22)
 
 silt_status chunk_reader_init(ChunkReader *reader, const ChunkRead *read, silt_error *err)
 {
@@ -190,14 +194,73 @@ static silt_status look_ahead(const uint16_t **levels, size_t *count, ChunkReade
     return SILT_OK;
 }
 
+/* The levels at the start that go on with the row before them. */
+static size_t count_continuing(const uint16_t *levels, size_t count)
+{
+    size_t started = 0;
+    return levels_span_rows(&started, levels, count, 0);
+}
+
+/* Those from the start of the last row on. One starts among them. */
+static size_t count_last_row(const uint16_t *levels, size_t count)
+{
+    size_t start = count - 1;
+    while (levels[start] != 0) {
+        start--;
+    }
+    return count - start;
+}
+
+static silt_status measure_rows(ChunkReader *scout, silt_error *err)
+{
+    size_t elements = 0;
+    for (;;) {
+        const uint16_t *levels = NULL;
+        size_t count = 0;
+        TRY(runtime_check(scout->read.file->rt, err));
+        TRY(look_ahead(&levels, &count, scout, err));
+        if (count == 0) {
+            return SILT_OK;
+        }
+        const size_t continuing = count_continuing(levels, count);
+        if (elements + continuing > LIMIT_ROW_ELEMENTS) {
+            return FAIL(err, SILT_ERROR_INVALID, "a row holds more than %d elements",
+                        LIMIT_ROW_ELEMENTS);
+        }
+        elements = continuing == count ? elements + count : count_last_row(levels, count);
+        scout->ahead_used += count;
+        scout->page_left -= count;
+    }
+}
+
+/*
+ * A run of a few bytes can give a row billions of elements, and a row is held whole. So once a row
+ * proves long, a second reader measures all the chunk's rows, and keeps nothing.
+ */
+static silt_status check_long_rows(ChunkReader *reader, silt_error *err)
+{
+    if (reader->measured_rows || reader->chunk->num_values <= LIMIT_ROW_ELEMENTS) {
+        return SILT_OK;
+    }
+    reader->measured_rows = true;
+    ChunkRead read = reader->read;
+    read.source = read.file->source;
+    read.sparse = false;
+    read.levels_only = true;
+    ChunkReader scout;
+    silt_status status = SILT_OK;
+    SILT_TRY(chunk_reader_init(&scout, &read, err));
+    SILT_TRY(measure_rows(&scout, err));
+done:
+    chunk_reader_free(&scout);
+    return status;
+}
+
 static silt_status keep_repetitions(LeafRows *out, const uint16_t *levels, size_t count,
                                     silt_error *err)
 {
     if (count && out->level_count == 0 && levels[0] != 0) {
         return FAIL(err, SILT_ERROR_CORRUPT, "the levels start in the middle of a row");
-    }
-    if (out->level_count + count > INT32_MAX) {
-        return FAIL(err, SILT_ERROR_INVALID, "a row holds more than 2147483647 elements");
     }
     uint16_t *kept = NULL;
     TRY(extend_levels(&kept, &out->repetitions, count, err));
@@ -229,6 +292,7 @@ static silt_status walk_repeated(LeafRows *out, ChunkReader *reader, size_t rows
             span = levels_span_rows(&started, levels, fit(out, reader, span, limit), rows);
         }
         if (out) {
+            TRY(out->level_count < MANY_LEVELS ? SILT_OK : check_long_rows(reader, err));
             TRY(keep_repetitions(out, levels, span, err));
         }
         TRY(take(out, reader, span, err));

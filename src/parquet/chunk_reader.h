@@ -43,6 +43,7 @@ typedef struct ChunkReader {
     int64_t row;         /* the next */
     Buffer ahead;        /* uint16_t: repetition levels, decoded to find where a row ends */
     size_t ahead_used;
+    bool measured_rows;
     Arena arena;
     bool sought_locations;
     PageLocation *locations; /* of the pages that are not yet passed */

@@ -16,9 +16,7 @@ typedef struct Output {
 
 static silt_status reserve_bytes(DecodedValues *out, size_t needed, size_t spare, silt_error *err)
 {
-    if (out->data.size + needed > INT32_MAX) {
-        return FAIL(err, SILT_ERROR_INVALID, "a row holds more than 2 GiB");
-    }
+    TRY(decode_check_row_size(out->data.size + needed, err));
     return allocated(buffer_reserve(&out->data, needed + spare), err);
 }
 

@@ -198,7 +198,11 @@ static silt_status read_indexed(DecodedValues *out, ValueDecoder *decoder, size_
     if (decoder->leaf->physical == PHYSICAL_BYTE_ARRAY) {
         return decode_bytes_indexed(out, dictionary, indices, count, err);
     }
-    uint8_t *to = buffer_extend(&out->data, count * decoder->leaf->width);
+    const size_t size = count * decoder->leaf->width;
+    if (decoder->leaf->physical == PHYSICAL_FIXED_LEN_BYTE_ARRAY) {
+        TRY(decode_check_row_size(out->data.size + size, err));
+    }
+    uint8_t *to = buffer_extend(&out->data, size);
     TRY(allocated(to, err));
     unpack_gather(to, dictionary->page.data, indices, count, decoder->leaf->width);
     return SILT_OK;

@@ -59,4 +59,11 @@ silt_status value_decoder_read(DecodedValues *out, ValueDecoder *decoder, size_t
  */
 size_t value_decoder_fit(const ValueDecoder *decoder, size_t count, size_t room);
 
+/* Offsets have 32 bits. Only a single row can come this far, as batches are cut much sooner. */
+static inline silt_status decode_check_row_size(size_t size, silt_error *err)
+{
+    return size <= INT32_MAX ? SILT_OK
+                             : FAIL(err, SILT_ERROR_INVALID, "a row holds more than 2 GiB");
+}
+
 #endif

@@ -6,6 +6,11 @@
 
 #include <stdio.h>
 
+#include "base/limits.h"
+
+/* A checkpoint holds a table's fields under add.stats_parsed.minValues, and a variant has parts. */
+#define STORAGE_LEVELS 3
+
 typedef struct SchemaWalk {
     const SchemaElement *next;
     const SchemaElement *end;
@@ -162,9 +167,9 @@ static silt_status build_group(SchemaNode *node, SchemaWalk *walk, const SchemaE
 
 static silt_status descend(SchemaNode *node, SchemaWalk *walk, silt_error *err)
 {
-    if (++walk->depth > TYPE_MAX_DEPTH) {
+    if (++walk->depth > LIMIT_TYPE_DEPTH + STORAGE_LEVELS) {
         return FAIL(err, SILT_ERROR_INVALID, "the schema nests more than %d levels deep",
-                    TYPE_MAX_DEPTH);
+                    LIMIT_TYPE_DEPTH);
     }
     node->first_leaf = walk->leaf_count;
     return SILT_OK;
@@ -266,25 +271,13 @@ silt_status file_schema_build(FileSchema *schema, Arena *arena, const FileMetaDa
     return SILT_OK;
 }
 
-const SchemaNode *file_schema_match(const SchemaNode *parent, const Field *wanted, size_t hint,
-                                    bool match_by_id)
+const SchemaNode *file_schema_match(const SchemaNode *parent, FieldFinder *finder,
+                                    const Field *wanted, bool match_by_id)
 {
-    const Field *members = parent->field->children;
-    const size_t count = parent->field->child_count;
-    if (match_by_id && wanted->id != FIELD_NO_ID) {
-        for (size_t tried = 0; tried < count; tried++) {
-            const size_t i = (hint + tried) % count;
-            if (members[i].id == wanted->id) {
-                return &parent->children[i];
-            }
-        }
-        return NULL;
-    }
-    if (hint < count && strcmp(members[hint].name, wanted->name) == 0) {
-        return &parent->children[hint];
-    }
-    const Field *found = field_find(parent->field, slice_of(wanted->name));
-    return found ? &parent->children[found - members] : NULL;
+    const Field *found = match_by_id && wanted->id != FIELD_NO_ID
+                             ? field_finder_find_id(finder, wanted->id)
+                             : field_finder_find(finder, slice_of(wanted->name));
+    return found ? &parent->children[found - parent->field->children] : NULL;
 }
 
 static void append_path(NodePath *path, const SchemaNode *node)

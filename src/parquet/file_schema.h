@@ -2,6 +2,7 @@
 #ifndef SILT_PARQUET_FILE_SCHEMA_H
 #define SILT_PARQUET_FILE_SCHEMA_H
 
+#include "column/field_finder.h"
 #include "parquet/physical.h"
 
 /*
@@ -36,9 +37,9 @@ silt_status file_schema_build(FileSchema *schema, Arena *arena, const FileMetaDa
 /* Whether the node is annotated as a variant, and has the members of one, shredded or not. */
 bool file_schema_is_variant(const SchemaNode *node);
 
-/* The member of a struct that holds `wanted`, or NULL. The one at `hint` is tried first. */
-const SchemaNode *file_schema_match(const SchemaNode *parent, const Field *wanted, size_t hint,
-                                    bool match_by_id);
+/* The member of a struct that holds `wanted`, or NULL. The finder is of the struct's field. */
+const SchemaNode *file_schema_match(const SchemaNode *parent, FieldFinder *finder,
+                                    const Field *wanted, bool match_by_id);
 
 /* The names from the root down, with dots between. Returned by value, for messages. */
 typedef struct NodePath {

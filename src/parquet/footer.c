@@ -5,6 +5,8 @@
  */
 #include "parquet/footer.h"
 
+#include "base/limits.h"
+
 /* The members of the ColumnOrder union that agree with silt's order of values. */
 enum {
     ORDER_TYPE_DEFINED = 1,
@@ -64,8 +66,14 @@ static silt_status decide_trust(Footer *footer, ThriftCursor *orders, silt_error
 }
 
 /* Early writers left the total at 0, but one that is too high means that rows are missing. */
-static silt_status settle_rows(FileMetaData *metadata, int64_t rows, silt_error *err)
+static silt_status settle_rows(const Footer *footer, int64_t rows, silt_error *err)
 {
+    FileMetaData *metadata = footer->metadata;
+    if (rows > LIMIT_FILE_ROWS && rows / 8 > footer->data_end) {
+        return FAIL(err, SILT_ERROR_INVALID,
+                    "the footer counts %lld rows: more than %lld, and than 8 for each byte",
+                    (long long)rows, (long long)LIMIT_FILE_ROWS);
+    }
     if (metadata->num_rows > rows) {
         return FAIL(err, SILT_ERROR_CORRUPT, "the footer counts %lld rows, but its row groups %lld",
                     (long long)metadata->num_rows, (long long)rows);
@@ -92,7 +100,7 @@ static silt_status parse_row_groups(Footer *footer, ThriftCursor *list, silt_err
         TRY(WITH_PLACE(status, err, "row group %zu", metadata->row_group_count));
         rows += group->num_rows;
     }
-    return settle_rows(metadata, rows, err);
+    return settle_rows(footer, rows, err);
 }
 
 static silt_status outline_row_groups(Buffer *spans, int64_t *rows, ThriftCursor *list, Slice bytes,
@@ -165,7 +173,7 @@ static silt_status parse_file(Footer *footer, Buffer *spans, Slice bytes, silt_e
     footer->sizes_fall_short = has_short_sizes(metadata);
     TRY(footer_parse_schema(metadata, arena, &schema, err));
     TRY(decide_trust(footer, &orders, err));
-    return spans ? settle_rows(metadata, rows, err) : parse_row_groups(footer, &row_groups, err);
+    return spans ? settle_rows(footer, rows, err) : parse_row_groups(footer, &row_groups, err);
 }
 
 silt_status footer_parse(FileMetaData *metadata, Arena *arena, Slice bytes, int64_t data_end,

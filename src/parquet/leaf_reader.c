@@ -130,9 +130,7 @@ static silt_status adopt_booleans(Column *column, DecodedValues *values, silt_er
 
 static silt_status make_fixed_offsets(DecodedValues *values, size_t width, silt_error *err)
 {
-    if (values->data.size > INT32_MAX) {
-        return FAIL(err, SILT_ERROR_INVALID, "a row holds more than 2 GiB");
-    }
+    TRY(decode_check_row_size(values->data.size, err));
     int32_t *offsets = buffer_extend(&values->offsets, (values->count + 1) * sizeof *offsets);
     TRY(allocated(offsets, err));
     for (size_t i = 0; i <= values->count; i++) {

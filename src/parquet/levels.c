@@ -139,9 +139,6 @@ silt_status levels_to_offsets(Column *list, Allocator *mem, Levels levels, const
         total += count_bits(filled & ~deeper);
         last_filled = filled >> (WORD - 1);
     }
-    if (total > INT32_MAX) {
-        return FAIL(err, SILT_ERROR_INVALID, "a row holds more than 2147483647 elements");
-    }
     *offsets = (int32_t)total;
     return SILT_OK;
 }

@@ -1,6 +1,7 @@
 /* A read fetches a body and the header after it, so a page costs one read and memory one page. */
 #include "parquet/page_reader.h"
 
+#include "codec/claim.h"
 #include "parquet/thrift_reader.h"
 #include "parquet/unpack.h"
 
@@ -184,25 +185,10 @@ silt_status page_reader_next(PageHeader *header, PageReader *reader, silt_error 
     return SILT_OK;
 }
 
-/* No codec but Brotli can expand more than this, which keeps a false size from being allocated. */
-static size_t greatest_ratio(Codec codec)
-{
-    switch (codec) {
-    case CODEC_SNAPPY:
-        return 32;
-    case CODEC_ZSTD:
-        return 64 * KIB;
-    case CODEC_BROTLI:
-        return INT32_MAX;
-    default:
-        return 2 * KIB;
-    }
-}
-
 static silt_status decompress(Slice *data, Buffer *room, PageReader *reader, size_t size,
                               silt_error *err)
 {
-    if (size > data->size * greatest_ratio(reader->codec)) {
+    if (!codec_may_hold(reader->codec, *data, size)) {
         return FAIL(err, SILT_ERROR_CORRUPT, "a page of %zu bytes claims to hold %zu", data->size,
                     size);
     }

@@ -1,6 +1,8 @@
 /* Opening a file. One read of its tail usually holds the whole footer. */
 #include "parquet/parquet_file.h"
 
+#include "base/limits.h"
+
 #define TAIL_GUESS (16 * KIB)
 #define LARGE_FOOTER_BYTES (256 * KIB)
 #define MAGIC_SIZE 4
@@ -32,6 +34,10 @@ static silt_status check_trailer(size_t *footer_size, const uint8_t *trailer, in
     *footer_size = load_u32(trailer);
     if ((int64_t)*footer_size > file_size - TRAILER_SIZE - MAGIC_SIZE) {
         return FAIL(err, SILT_ERROR_CORRUPT, "the Parquet footer is longer than the file");
+    }
+    if (*footer_size > LIMIT_METADATA_MIB * MIB) {
+        return FAIL(err, SILT_ERROR_INVALID, "the Parquet footer is longer than %d MiB",
+                    LIMIT_METADATA_MIB);
     }
     return SILT_OK;
 }
@@ -171,7 +177,8 @@ size_t parquet_find_leaf(const ParquetFile *file, const Field *const *path, size
         /* The leaves of a variant may hold only a part of it. */
         const bool is_struct =
             node->field->type.kind == TYPE_STRUCT && !(i && path[i - 1]->variant);
-        node = is_struct ? file_schema_match(node, path[i], 0, match_by_id) : NULL;
+        FieldFinder finder = field_finder_make(node->field, NULL);
+        node = is_struct ? file_schema_match(node, &finder, path[i], match_by_id) : NULL;
     }
     return node && !type_is_nested(node->field->type) ? node->first_leaf : PARQUET_NO_LEAF;
 }

@@ -127,11 +127,12 @@ static silt_status project_children(Projected *projected, Projection *projection
     const bool by_position = in_map || type_is_list(wanted->type);
     projected->children = ARENA_NEW(&projection->arena, Projected, wanted->child_count);
     TRY(allocated(projected->children, err));
+    FieldFinder finder = field_finder_make(node->field, &projection->arena);
     for (size_t i = 0; i < wanted->child_count; i++) {
         const Field *child = &wanted->children[i];
-        const SchemaNode *match = by_position
-                                      ? &node->children[i]
-                                      : file_schema_match(node, child, i, projection->match_by_id);
+        const SchemaNode *match =
+            by_position ? &node->children[i]
+                        : file_schema_match(node, &finder, child, projection->match_by_id);
         TRY(project(&projected->children[i], projection, child, match, err));
     }
     return choose_guide(projected, projection, err);

@@ -1,11 +1,10 @@
 /* Reading, checking and writing the bytes of variants. */
 #include "parquet/variant.h"
 
+#include "base/limits.h"
+
 #define METADATA_VERSION 1
 #define LONGEST_SHORT_STRING 63
-
-/* Bounds the recursion. What lies deeper is passed on unchecked, rather than refused. */
-#define MOST_CHECKED_LEVELS 256
 
 /* The bytes after the first; for a string or a binary, those of its length. */
 static const uint8_t PRIMITIVE_SIZES[64] = {
@@ -161,7 +160,7 @@ static bool is_sound(Check *check, Slice value, int depth)
     if (!variant_open_container(&container, value)) {
         return false;
     }
-    for (size_t i = 0; depth < MOST_CHECKED_LEVELS && i < container.count; i++) {
+    for (size_t i = 0; depth < LIMIT_VARIANT_DEPTH && i < container.count; i++) {
         const VariantMember member = variant_member(&container, i);
         if ((container.id_size && member.id >= check->name_count) ||
             member.offset > container.values.size ||

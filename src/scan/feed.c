@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "column/field_finder.h"
 #include "log/commit_info.h"
 #include "log/definition_search.h"
 #include "scan/feed_commit.h"
@@ -45,9 +46,10 @@ static silt_status check_fits_stream(const Feed *feed, const Definition *after, 
 {
     const ScanPlan *plan = feed->plans.of_data_files;
     bool fits = !feed->has_all_columns || field_same_type(&after->schema, &feed->checked->schema);
+    FieldFinder finder = field_finder_make(&after->schema, NULL);
     for (size_t i = 0; fits && i < plan->output->count; i++) {
         const Field *field = &plan->output->schema.children[i];
-        const Field *now = field_find(&after->schema, slice_of(field->name));
+        const Field *now = field_finder_find(&finder, slice_of(field->name));
         fits = !now || field_same_type(field, now);
     }
     return fits ? SILT_OK

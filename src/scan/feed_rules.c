@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "column/field_finder.h"
 #include "log/schema.h"
 
 silt_status feed_check_on(const Definition *definition, int64_t version, silt_error *err)
@@ -37,11 +38,14 @@ static silt_status compare(Named before, Named after, const FieldPath *path, boo
 static silt_status compare_fields(Named before, Named after, const FieldPath *path, bool may_widen,
                                   silt_error *err)
 {
+    FieldFinder logical = field_finder_make(after.logical, NULL);
+    FieldFinder physical = field_finder_make(after.physical, NULL);
+    FieldFinder earlier = field_finder_make(before.logical, NULL);
     for (size_t i = 0; i < before.logical->child_count; i++) {
         const Named old = child_of(before, i);
         const FieldPath old_path = {path, old.logical};
-        const Field *match = field_find(after.logical, slice_of(old.logical->name));
-        const Field *stored = field_find(after.physical, slice_of(old.physical->name));
+        const Field *match = field_finder_find(&logical, slice_of(old.logical->name));
+        const Field *stored = field_finder_find(&physical, slice_of(old.physical->name));
         const size_t index = match ? (size_t)(match - after.logical->children) : 0;
         if (!match || stored != &after.physical->children[index]) {
             return refuse(&old_path, stored ? "was renamed" : "was dropped", err);
@@ -50,7 +54,7 @@ static silt_status compare_fields(Named before, Named after, const FieldPath *pa
     }
     for (size_t i = 0; i < after.logical->child_count; i++) {
         const Field *field = &after.logical->children[i];
-        if (!field->nullable && !field_find(before.logical, slice_of(field->name))) {
+        if (!field->nullable && !field_finder_find(&earlier, slice_of(field->name))) {
             return refuse(&(FieldPath){path, field}, "was added as NOT NULL", err);
         }
     }

@@ -1,5 +1,7 @@
 #include "scan/plan.h"
 
+#include "column/field_finder.h"
+
 static void finalize(void *object)
 {
     ScanPlan *plan = object;
@@ -22,13 +24,22 @@ static size_t position_in(const size_t *columns, size_t count, size_t column)
 
 static silt_status plan_output(ScanPlan *plan, Names names, silt_error *err)
 {
+    const Field *schema = &plan->definition->schema;
+    FieldFinder finder = field_finder_make(schema, &plan->arena);
     size_t *columns = ARENA_NEW(&plan->arena, size_t, names.count);
-    TRY(allocated(columns, err));
+    bool *is_asked = ARENA_NEW(&plan->arena, bool, schema->child_count);
+    TRY(allocated(is_asked ? columns : NULL, err));
     for (size_t i = 0; i < names.count; i++) {
-        TRY(definition_find_column(&columns[i], plan->definition, names.items[i], err));
-        if (position_in(columns, i, columns[i]) < i) {
+        const Field *field = field_finder_find(&finder, slice_of(names.items[i]));
+        if (!field) {
+            /* It fails, with the names that the table has. */
+            return definition_find_column(&columns[i], plan->definition, names.items[i], err);
+        }
+        columns[i] = (size_t)(field - schema->children);
+        if (is_asked[columns[i]]) {
             return FAIL(err, SILT_ERROR_USAGE, "column \"%s\" is asked for twice", names.items[i]);
         }
+        is_asked[columns[i]] = true;
     }
     return projection_new(&plan->output, plan->definition, names.count ? columns : NULL,
                           names.count, err);

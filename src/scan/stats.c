@@ -28,6 +28,7 @@ void file_stats_reset(FileStats *stats, Slice text)
     stats->text = text;
     stats->is_parsed = false;
     stats->root = NULL;
+    stats->last_nulls = stats->last_min = stats->last_max = NULL;
 }
 
 void file_stats_reset_to(FileStats *stats, const FileAction *file)
@@ -81,10 +82,25 @@ int64_t file_stats_num_records(FileStats *stats)
     return count ? read_count(count->text) : ABSENT;
 }
 
-static const Json *find(FileStats *stats, const char *kind, const Field *const *path, size_t depth)
+/* Whoever asks for all columns does so in their order, which saves a search for each. */
+static const Json *find_column(const Json **last, const Json *columns, const char *name)
 {
-    const Json *node = json_member(file_stats_root(stats), kind);
-    for (size_t i = 0; i < depth; i++) {
+    const Json *node = *last;
+    if (node && !slice_is(node->key, name)) {
+        node = node->next;
+    }
+    if (!node || !slice_is(node->key, name) || node->kind == JSON_NULL) {
+        node = json_member(columns, name);
+    }
+    *last = node ? node : *last;
+    return node;
+}
+
+static const Json *find(FileStats *stats, const Json **last, const char *kind,
+                        const Field *const *path, size_t depth)
+{
+    const Json *node = find_column(last, json_member(file_stats_root(stats), kind), path[0]->name);
+    for (size_t i = 1; i < depth; i++) {
         node = json_member(node, path[i]->name);
     }
     return node && node->kind < JSON_ARRAY ? node : NULL;
@@ -172,13 +188,13 @@ static Value read_bound(Arena *arena, const Json *node, const Field *field, int 
 static Bounds read_bounds(FileStats *stats, const Field *const *path, size_t depth, int widening)
 {
     const Field *field = path[depth - 1];
-    const Json *nulls = find(stats, STATS_NULL_COUNT, path, depth);
+    const Json *nulls = find(stats, &stats->last_nulls, STATS_NULL_COUNT, path, depth);
+    const Json *min = find(stats, &stats->last_min, STATS_MIN_VALUES, path, depth);
+    const Json *max = find(stats, &stats->last_max, STATS_MAX_VALUES, path, depth);
     const int64_t null_count = nulls ? read_count(nulls->text) : ABSENT;
     return (Bounds){
-        .min =
-            read_bound(&stats->arena, find(stats, STATS_MIN_VALUES, path, depth), field, -widening),
-        .max =
-            read_bound(&stats->arena, find(stats, STATS_MAX_VALUES, path, depth), field, widening),
+        .min = read_bound(&stats->arena, min, field, -widening),
+        .max = read_bound(&stats->arena, max, field, widening),
         .null_count = MAX(null_count, -1),
         /* Writers that take bounds from Parquet's footer leave NaN out of the maximum. */
         .may_have_nan = type_is_real(field->type),

@@ -15,7 +15,10 @@ typedef struct FileStats {
     Arena arena;
     Slice text;
     bool is_parsed;
-    const Json *root; /* NULL if there are none, or they are malformed */
+    const Json *root;       /* NULL if there are none, or they are malformed */
+    const Json *last_nulls; /* of each kind, the column that was found last */
+    const Json *last_min;
+    const Json *last_max;
 } FileStats;
 
 /* Free it also when this fails. Freeing is safe on a zeroed one. */

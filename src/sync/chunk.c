@@ -13,6 +13,7 @@ typedef struct Converter {
     size_t start;  /* its first change */
     Arena scratch; /* for bitmaps */
     Buffer held;   /* columns, released at the end */
+    FieldFinder table_columns;
     uint8_t *has_old;
     uint8_t *has_new;
     size_t row; /* at fault, or NO_ROW */
@@ -66,13 +67,13 @@ static silt_status convert_scalar(const Column **out, Converter *self, size_t po
     return convert(out, self, position, &field, keep, err);
 }
 
-static size_t table_column(const Converter *self, const FormColumn *column)
+static size_t table_column(Converter *self, const FormColumn *column)
 {
-    const Field *schema = &self->changes->definition->schema;
-    return (size_t)(field_find(schema, slice_of(column->name)) - schema->children);
+    const Field *found = field_finder_find(&self->table_columns, slice_of(column->name));
+    return (size_t)(found - self->changes->definition->schema.children);
 }
 
-static const FormColumn *key_column(const Converter *self, size_t key)
+static const FormColumn *key_column(Converter *self, size_t key)
 {
     const FormColumn *column = self->form->columns;
     while (!column->is_key || table_column(self, column) != self->changes->key_columns[key]) {
@@ -318,6 +319,7 @@ silt_status chunk_convert(Changes *changes, Builder *keys, size_t chunk, silt_er
         .held = buffer_make(changes->rt->mem),
         .row = NO_ROW,
     };
+    self.table_columns = field_finder_make(&changes->definition->schema, &self.scratch);
     const silt_status status = read_chunk(keys, &self, err);
     if (status != SILT_OK) {
         chunk_locate(source, self.row, err);

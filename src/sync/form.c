@@ -39,14 +39,10 @@ Slice form_role_stem(Slice name)
     return role < ROLE_CHANGED ? slice_skip(name, strlen(PREFIXES[role])) : name;
 }
 
-static FormColumn *find_column(const Form *form, const char *name)
+static FormColumn *find_column(Form *form, const char *name)
 {
-    for (size_t i = 0; i < form->column_count; i++) {
-        if (is_named(form->columns[i].name, name)) {
-            return &form->columns[i];
-        }
-    }
-    return NULL;
+    const Field *field = field_finder_find(&form->finder, slice_of(name));
+    return field ? &form->columns[field - form->schema.children] : NULL;
 }
 
 static const char *name_at(const Form *form, size_t position)
@@ -68,9 +64,12 @@ static silt_status add_column(Form *form, const char *name, bool is_key, size_t 
             form, position,
             other->is_key == is_key ? "it is given twice" : "a key cannot also be a value", err);
     }
+    form->schema.children[form->schema.child_count++].name = name;
     form->columns[form->column_count++] =
         (FormColumn){name, is_key, position, NO_COLUMN, NO_COLUMN};
-    form->key_count += is_key;
+    if (is_key) {
+        form->key_names[form->key_count++] = name;
+    }
     return SILT_OK;
 }
 
@@ -161,7 +160,7 @@ static silt_status mark_keys(Form *form, Names keys, silt_error *err)
             return FAIL(err, SILT_ERROR_USAGE, "the key names column \"%s\" twice", keys.items[i]);
         }
         column->is_key = true;
-        form->key_count++;
+        form->key_names[form->key_count++] = column->name;
     }
     return SILT_OK;
 }
@@ -201,11 +200,22 @@ static silt_status read_columns(Form *form, size_t count, Names keys, silt_error
     return form->is_plain ? read_plain(form, count, keys, err) : read_roles(form, count, err);
 }
 
+/* Until make_schema, the schema has only the names of the columns so far. */
+static silt_status make_room(Form *form, Arena *arena, size_t count, silt_error *err)
+{
+    form->columns = ARENA_NEW(arena, FormColumn, count);
+    form->key_names = ARENA_NEW(arena, const char *, count);
+    TRY(allocated(form->key_names ? form->columns : NULL, err));
+    form->schema = field_make("", type_of(TYPE_STRUCT));
+    TRY(field_make_struct(&form->schema, arena, count, err));
+    form->schema.child_count = 0;
+    form->finder = field_finder_make(&form->schema, arena);
+    return SILT_OK;
+}
+
 static silt_status make_schema(Form *form, Arena *arena, silt_error *err)
 {
     const Field *given = form->input->schema.children;
-    form->schema = field_make("", type_of(TYPE_STRUCT));
-    TRY(field_make_struct(&form->schema, arena, form->column_count, err));
     for (size_t i = 0; i < form->column_count; i++) {
         const FormColumn *column = &form->columns[i];
         Field *field = &form->schema.children[i];
@@ -228,7 +238,6 @@ silt_status form_read(Form *form, Arena *arena, const Input *input, Names key_co
     const size_t count = (input->schema.child_count - extra) / (input->has_presence ? 2 : 1);
     *form = (Form){
         .input = input,
-        .columns = ARENA_NEW(arena, FormColumn, count),
         .is_plain = key_columns.count > 0 && !has_events,
         .has_events = has_events,
         .change_type = NO_COLUMN,
@@ -236,7 +245,7 @@ silt_status form_read(Form *form, Arena *arena, const Input *input, Names key_co
         .presence = input->has_presence ? count : 0,
     };
     silt_status status = SILT_OK;
-    SILT_TRY(allocated(form->columns, err));
+    SILT_TRY(make_room(form, arena, count, err));
     SILT_TRY(count > 0 ? read_columns(form, count, key_columns, err) : SILT_OK);
     SILT_TRY(make_schema(form, arena, err));
 done:
@@ -247,10 +256,9 @@ silt_status form_of_whole_rows(Form *form, Arena *arena, const Input *input, boo
                                silt_error *err)
 {
     const size_t count = input->schema.child_count;
-    *form = (Form){
-        .input = input, .columns = ARENA_NEW(arena, FormColumn, count), .removes_rows = removes};
+    *form = (Form){.input = input, .removes_rows = removes};
     silt_status status = SILT_OK;
-    SILT_TRY(allocated(form->columns, err));
+    SILT_TRY(make_room(form, arena, count, err));
     for (size_t i = 0; i < count; i++) {
         SILT_TRY(add_column(form, name_at(form, i), false, i, err));
     }
@@ -261,8 +269,12 @@ done:
 
 bool form_has_key(const Form *form, const char *name)
 {
-    const FormColumn *column = find_column(form, name);
-    return column && column->is_key;
+    for (size_t i = 0; i < form->key_count; i++) {
+        if (is_named(form->key_names[i], name)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool form_has_same_key(const Form *form, const Form *other)

@@ -2,6 +2,7 @@
 #ifndef SILT_SYNC_FORM_H
 #define SILT_SYNC_FORM_H
 
+#include "column/field_finder.h"
 #include "io/input.h"
 #include "log/definition.h"
 
@@ -25,14 +26,16 @@ typedef struct Form {
     const Input *input;
     FormColumn *columns;
     size_t column_count;
+    const char **key_names;
     size_t key_count;  /* 0 only for whole rows, and an input without any columns */
     bool removes_rows; /* whole rows that are to go, not to be added */
     bool is_plain;
     bool has_events; /* Debezium's, with the further columns that text.h lists */
     size_t change_type;
     size_t commit_version;
-    size_t presence; /* added to a position, it gives that column's presence flags; 0 if none */
-    Field schema;    /* the table that these changes would make */
+    size_t presence;    /* added to a position, it gives that column's presence flags; 0 if none */
+    Field schema;       /* the table that these changes would make */
+    FieldFinder finder; /* of the schema, while the form is read */
 } Form;
 
 /* With key columns, the plain form or events. The form lives in `arena`, and borrows the input. */

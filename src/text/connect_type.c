@@ -1,8 +1,6 @@
+#include "base/limits.h"
 #include "column/value.h"
 #include "text/connect.h"
-
-/* Within what inference allows, so that the shapes can hold every level. */
-#define MAX_DEPTH 50
 
 typedef struct Meaning {
     const char *literal;
@@ -147,8 +145,8 @@ static silt_status read_map(ConnectType *type, Arena *arena, const Json *schema,
 static silt_status read_type(ConnectType *type, Arena *arena, const Json *schema, int depth,
                              silt_error *err)
 {
-    if (depth > MAX_DEPTH) {
-        return FAIL(err, SILT_ERROR_INVALID, "it is nested more than %d deep", MAX_DEPTH);
+    if (depth > LIMIT_EVENT_DEPTH) {
+        return FAIL(err, SILT_ERROR_INVALID, "it is nested more than %d deep", LIMIT_EVENT_DEPTH);
     }
     const Meaning *meaning = NULL;
     TRY(find_meaning(&meaning, schema, err));

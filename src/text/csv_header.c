@@ -1,4 +1,5 @@
 /* The names in the header of a CSV file. */
+#include "base/limits.h"
 #include "text/csv_layout.h"
 #include "text/file.h"
 #include "json/parse.h"
@@ -30,8 +31,8 @@ static silt_status scan_header(CsvRecord *record, Header *header, silt_error *er
     if (*record != CSV_WHOLE) {
         return SILT_OK;
     }
-    if (count > NAMES_MAX) {
-        return FAIL(err, SILT_ERROR_INVALID, "more than %d columns", NAMES_MAX);
+    if (count > LIMIT_TEXT_COLUMNS) {
+        return FAIL(err, SILT_ERROR_INVALID, "more than %d columns", LIMIT_TEXT_COLUMNS);
     }
     CsvField *fields = buffer_extend(&header->fields, count * sizeof *fields);
     TRY(allocated(fields, err));
@@ -110,7 +111,7 @@ static silt_status take_header(Header *header, CsvRecord record, silt_error *err
         return FAIL(err, SILT_ERROR_INVALID, "there is none; a CSV file must name its columns");
     }
     if (record == CSV_UNFINISHED) {
-        return FAIL(err, SILT_ERROR_INVALID, "longer than %d MiB", WINDOW_MAX_MIB);
+        return FAIL(err, SILT_ERROR_INVALID, "longer than %d MiB", LIMIT_RECORD_MIB);
     }
     if (record != CSV_WHOLE) {
         return csv_refuse_record(err, record);
@@ -142,7 +143,7 @@ static silt_status find_header(Header *header, Window *window, silt_error *err)
         TRY(window_load(window, file->source, file->start, size, err));
         silt_status status = scan_header(&record, header, err);
         if (status == SILT_OK) {
-            if (record == CSV_UNFINISHED && !window->is_last && size < WINDOW_MAX_SIZE) {
+            if (record == CSV_UNFINISHED && !window->is_last && size < LIMIT_RECORD_MIB * MIB) {
                 continue;
             }
             status = take_header(header, record, err);

@@ -1,5 +1,6 @@
 #include "text/envelope.h"
 
+#include "base/limits.h"
 #include "text/json_records.h"
 
 #define FIRST_WINDOW (64 * KIB)
@@ -41,7 +42,8 @@ static Slice skip_tombstones(Slice text)
 static silt_status load_first_value(Slice *value, Window *window, const TextFile *file,
                                     silt_error *err)
 {
-    for (size_t size = FIRST_WINDOW; size <= WINDOW_MAX_SIZE && !window->is_last; size *= 4) {
+    for (size_t size = FIRST_WINDOW; size <= LIMIT_RECORD_MIB * MIB && !window->is_last;
+         size *= 4) {
         TRY(window_load(window, file->source, file->start, size, err));
         const Slice text = skip_tombstones(window_text(window));
         const size_t length = json_value_length(text);

@@ -4,9 +4,6 @@
 
 #include "base/hash.h"
 
-/* The most columns and nested fields that text may have, so that memory stays bounded. */
-#define NAMES_MAX 20000
-
 typedef struct Names {
     HashTable folded;
     Buffer spellings; /* as first seen, end to end */

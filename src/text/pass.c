@@ -6,6 +6,7 @@
  */
 #include "text/pass.h"
 
+#include "base/limits.h"
 #include "text/csv_records.h"
 #include "text/json_records.h"
 
@@ -87,12 +88,12 @@ static silt_status read_range(Job *job, silt_error *err)
         if (!chunk_wants_more(chunk) || (!job->is_certain && unfinished > MAX_SPAN)) {
             break;
         }
-        if (unfinished >= WINDOW_MAX_SIZE) {
+        if (unfinished >= LIMIT_RECORD_MIB * MIB) {
             return FAIL(err, SILT_ERROR_INVALID, "longer than %d MiB; is a %s left open?",
-                        WINDOW_MAX_MIB, is_csv ? "quote" : "bracket");
+                        LIMIT_RECORD_MIB, is_csv ? "quote" : "bracket");
         }
-        TRY(load_from(job, chunk_position(chunk), MIN(4 * unfinished + OVERLAP, WINDOW_MAX_SIZE),
-                      err));
+        TRY(load_from(job, chunk_position(chunk),
+                      MIN(4 * unfinished + OVERLAP, LIMIT_RECORD_MIB * MIB), err));
     }
     return SILT_OK;
 }

@@ -1,4 +1,5 @@
 /* The two passes over text: one that gathers evidence of the types, and one that makes batches. */
+#include "column/field_finder.h"
 #include "text/debezium.h"
 #include "text/envelope.h"
 #include "text/pass.h"
@@ -59,10 +60,11 @@ done:
 
 silt_status text_types_declare(TextTypes *types, const TextFile *file, silt_error *err)
 {
+    FieldFinder finder = field_finder_make(&types->known, &types->arena);
     for (size_t i = 0; i < file->declared.child_count; i++) {
         const Field *column = &file->declared.children[i];
-        if (!field_find(&types->known, slice_of(column->name))) {
-            TRY(field_add_child(&types->known, &types->arena, column, err));
+        if (!field_finder_find(&finder, slice_of(column->name))) {
+            TRY(field_finder_add(&finder, &types->known, column, err));
         }
     }
     return SILT_OK;

@@ -1,10 +1,8 @@
 /* Each chunk grows a tree of its own; merged in order, they keep the order of first appearance. */
 #include "text/shape.h"
 
+#include "base/limits.h"
 #include "text/clues.h"
-
-/* Deeper values are kept as JSON text. Arrow's own readers stop at 64 levels. */
-#define INFERRED_MAX_DEPTH 60
 
 /* Values may add fields to a struct, and in a full survey they show their spelling. */
 static bool needs_a_look(const Field *field, bool is_full_survey)
@@ -33,6 +31,7 @@ static silt_status add_shape(Shape **out, ShapeTree *tree, const Shape *parent, 
     TRY(allocated(shape, err));
     shape->parent = parent;
     shape->known = known;
+    shape->known_fields = field_finder_make(known, &tree->arena);
     shape->depth = parent ? parent->depth + 1 : 0;
     shape->is_settled = known && !needs_a_look(known, tree->is_full_survey);
     shape->names = names_make(tree->arena.mem);
@@ -80,13 +79,13 @@ silt_status shape_add_member(size_t *number, ShapeTree *tree, Shape *shape, Slic
         return SILT_OK;
     }
     const Slice stem = tree->stem && !shape->parent ? tree->stem(name) : name;
-    TRY(append_member(tree, shape, name, shape->known ? field_find(shape->known, stem) : NULL,
-                      err));
-    if (++tree->named_count > NAMES_MAX) {
+    const Field *known = shape->known ? field_finder_find(&shape->known_fields, stem) : NULL;
+    TRY(append_member(tree, shape, name, known, err));
+    if (++tree->named_count > LIMIT_TEXT_COLUMNS) {
         return FAIL(err, SILT_ERROR_INVALID,
                     "more than %d different member names; if they are data, create the table "
                     "with a map column for them",
-                    NAMES_MAX);
+                    LIMIT_TEXT_COLUMNS);
     }
     return SILT_OK;
 }
@@ -172,7 +171,7 @@ static silt_status observe_known(ShapeTree *tree, Shape *shape, const Json *valu
 static silt_status observe_nested(ShapeTree *tree, Shape *shape, const Json *value, silt_error *err)
 {
     const unsigned kind = value->kind == JSON_OBJECT ? SEEN_OBJECT : SEEN_ARRAY;
-    shape->evidence.seen |= shape->depth < INFERRED_MAX_DEPTH ? kind : SEEN_TEXT;
+    shape->evidence.seen |= shape->depth < LIMIT_INFERRED_DEPTH ? kind : SEEN_TEXT;
     if (shape->evidence.seen != kind) {
         return SILT_OK;
     }

@@ -6,6 +6,7 @@
 #ifndef SILT_TEXT_SHAPE_H
 #define SILT_TEXT_SHAPE_H
 
+#include "column/field_finder.h"
 #include "text/evidence.h"
 #include "text/names.h"
 #include "text/spelling.h"
@@ -16,6 +17,7 @@ struct Shape {
     const Shape *parent;
     const char *name;   /* NULL for the root and for elements */
     const Field *known; /* NULL if the type is to be inferred */
+    FieldFinder known_fields;
     int depth;
     bool is_settled;  /* known, and with nothing inside that this pass has to look at */
     bool is_deferred; /* a string that stands for a known type */

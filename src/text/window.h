@@ -6,10 +6,6 @@
 
 #define WINDOW_PADDING 64
 
-/* A record has to fit in one window. */
-#define WINDOW_MAX_MIB 256
-#define WINDOW_MAX_SIZE (WINDOW_MAX_MIB * MIB)
-
 typedef struct Window {
     Buffer bytes;
     int64_t offset;

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "log/checksum.h"
 #include "log/commit_info.h"
+#include "log/lines.h"
 #include "log/row_tracking.h"
 #include "scan/data_file.h"
 #include "scan/stats.h"
@@ -248,7 +249,8 @@ silt_status attempt_write(Attempt *attempt, silt_error *err)
     write_domains(attempt, mark);
     TRY(buffer_check(&attempt->applications, err));
     TRY(buffer_check(&attempt->domains, err));
-    return buffer_check(out, err);
+    TRY(buffer_check(out, err));
+    return log_lines_check_lengths(buffer_slice(out), err);
 }
 
 void attempt_write_checksum(const Attempt *attempt)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,13 +32,18 @@ def environment() -> dict[str, str]:
 
 
 def silt(
-    *args: object, stdin: bytes = b"", code: int | None = 0, **options: Any
+    *args: object,
+    stdin: bytes = b"",
+    code: int | None = 0,
+    under: Sequence[str] = (),
+    **options: Any,
 ) -> subprocess.CompletedProcess[bytes]:
     """Runs silt and requires the exit status `code`, or any if that is None.
 
-    Death by a signal and a sanitizer's report always fail. `options` go to subprocess.run.
+    Death by a signal and a sanitizer's report always fail. `under` is a program that starts silt,
+    with its arguments. `options` go to subprocess.run.
     """
-    line = command_line(*args)
+    line = [*under, *command_line(*args)]
     defaults = {"stdout": subprocess.PIPE, "timeout": TIMEOUT_SECONDS, "env": environment()}
     options = {**defaults, **options}
     done = subprocess.run(line, input=stdin, stderr=subprocess.PIPE, check=False, **options)
