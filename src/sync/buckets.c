@@ -70,7 +70,7 @@ static silt_status plan_by_row(Dealer *dealer, const Parcel *parcels, size_t cou
     const silt_status status = row_codes_columns(&dealer->compared, definition, forms, count, err);
     mem_release(forms);
     TRY(status);
-    return rules_list(&dealer->rules, dealer->rt, definition, err);
+    return rules_open(&dealer->rules, dealer->rt, definition, err);
 }
 
 static silt_status assign_by_key(Hand *hand, const Dealer *dealer, silt_error *err)

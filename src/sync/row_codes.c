@@ -61,23 +61,30 @@ silt_status row_codes_conform(Column **rows, const Rules *rules, const Projectio
                               const Chunk *chunk, silt_error *err)
 {
     const Input *input = chunk->form->input;
+    Allocator *mem = rules->rt->mem;
     Column *conformed = NULL;
-    Column *own = NULL;
+    Column *whole = NULL;
     size_t row = NO_ROW;
-    silt_status status = column_conform(&conformed, &row, rules->rt, chunk->batch, &input->schema,
-                                        &(FieldPath){.field = &columns->schema}, err);
+    silt_status status = SILT_OK;
+    SILT_TRY(column_conform(&conformed, &row, rules->rt, chunk->batch, &input->schema,
+                            &(FieldPath){.field = &rules->definition->schema}, err));
+    whole = column_share(mem, conformed);
+    SILT_TRY(allocated(whole, err));
+    for (size_t i = 0; i < columns->count; i++) {
+        const size_t position = columns->columns[i];
+        SILT_TRY(rules_as_stored(&whole->children[position], rules, position, err));
+    }
+    if (!chunk->form->removes_rows) {
+        SILT_TRY(rules_fill_absent(whole, &row, rules, &input->schema, err));
+    }
+    SILT_TRY(column_pick_children(rows, mem, whole, columns->columns, columns->count, err));
+done:
     if (status != SILT_OK) {
         conform_locate(err, input->name, chunk->first_row, row);
-        return status;
     }
-    own = column_share(rules->rt->mem, conformed);
-    SILT_TRY(allocated(own, err));
-    for (size_t i = 0; i < columns->count; i++) {
-        SILT_TRY(rules_as_stored(&own->children[i], rules, columns->columns[i], err));
-    }
-done:
+    mem_release(whole);
     mem_release(conformed);
-    return column_deliver(rows, own, status);
+    return status;
 }
 
 static bool is_in_any(const char *name, const Chunk *chunks, size_t count)

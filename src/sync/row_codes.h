@@ -13,7 +13,10 @@
 /* Makes `code` that of one row of a batch. */
 silt_status row_code(Buffer *code, const Column *batch, size_t row, silt_error *err);
 
-/* The chunk's values of those columns, as the table would store them. Those it lacks are null. */
+/*
+ * The chunk's values of those columns, as the table would store them. One that it lacks is null,
+ * unless the rows are to be added and the table gives it a default or a generated value.
+ */
 silt_status row_codes_conform(Column **rows, const Rules *rules, const Projection *columns,
                               const Chunk *chunk, silt_error *err);
 

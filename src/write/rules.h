@@ -93,6 +93,13 @@ silt_status rules_check_file(const Rules *rules, Store *store, const FileAction 
 silt_status rules_complete(Column **out, size_t *row, Rules *rules, const Column *batch,
                            const uint8_t *const *missing, silt_error *err);
 
+/*
+ * Gives the columns that `given` lacks their defaults and generated values, in place. It checks
+ * nothing, and uses up no identity value.
+ */
+silt_status rules_fill_absent(Column *batch, size_t *row, const Rules *rules, const Field *given,
+                              silt_error *err);
+
 /* Fails, as rules_check does, because the column takes no values but its own. */
 silt_status rules_refuse_identity(const Rules *rules, size_t column, silt_error *err);
 

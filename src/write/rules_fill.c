@@ -150,6 +150,26 @@ done:
     return column_deliver(out, whole, status);
 }
 
+silt_status rules_fill_absent(Column *batch, size_t *row, const Rules *rules, const Field *given,
+                              silt_error *err)
+{
+    const Field *schema = &rules->definition->schema;
+    const uint8_t **missing = mem_zeroed(rules->rt->mem, schema->child_count, sizeof *missing);
+    uint8_t *all = mem_zeroed(rules->rt->mem, bitmap_bytes(batch->length), 1);
+    silt_status status = SILT_OK;
+    SILT_TRY(allocated(missing ? all : NULL, err));
+    bitmap_fill(all, 0, batch->length, true);
+    for (size_t i = 0; i < schema->child_count; i++) {
+        missing[i] = field_find(given, slice_of(schema->children[i].name)) ? NULL : all;
+    }
+    SILT_TRY(apply_all(batch, row, rules, RULE_DEFAULT, missing, err));
+    SILT_TRY(apply_all(batch, row, rules, RULE_GENERATION, missing, err));
+done:
+    mem_release(all);
+    mem_release(missing);
+    return status;
+}
+
 silt_status rules_refuse_identity(const Rules *rules, size_t column, silt_error *err)
 {
     return FAIL(err, SILT_ERROR_INVALID,

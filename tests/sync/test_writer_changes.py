@@ -203,3 +203,16 @@ def test_a_removal_reads_only_files_that_may_hold_its_row(tmp_path: Path) -> Non
     for path, content in spoiled.items():
         path.write_bytes(content)
     check(tmp_path / "t", [{"n": 1, "p": "b"}, {"n": 5, "p": "c"}])
+
+
+@pytest.mark.parametrize("memory", [0, 1024], ids=["held", "spilled"])
+def test_a_removal_sees_the_values_that_an_added_row_is_given(tmp_path: Path, memory: int) -> None:
+    schema = "n long, fixed long DEFAULT 7, twice long GENERATED ALWAYS AS (n * 2)"
+    silt("create", tmp_path / "t", "--schema", schema)
+    removed = pa.table({"n": [1, 2, 3], "fixed": [7, None, 7], "twice": [2, None, 5]})
+    with Writer(tmp_path, memory=memory) as writer, writer.begin() as changeset:
+        changeset.add("t", pa.table({"n": [1, 2, 3]}), APPEND)
+        changeset.add("t", removed, REMOVE)
+        changeset.end(1)
+        writer.flush()
+    check(tmp_path / "t", [{"n": n, "fixed": 7, "twice": n * 2} for n in (2, 3)])
