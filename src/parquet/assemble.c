@@ -2,6 +2,7 @@
  * Putting leaves together as nested columns. Each leaf repeats what is true of the nodes above it,
  * and in a damaged file they disagree; so the rules of column.h are checked here, not assumed.
  */
+#include "column/select.h"
 #include "parquet/projection.h"
 
 static silt_status assemble(Column **out, Projection *projection, Projected *projected,
@@ -66,6 +67,62 @@ static silt_status check_keys(const Column *map, silt_error *err)
     return SILT_OK;
 }
 
+static bool lacks_required_values(const Projected *key, const Projected *value)
+{
+    return key->node && value->node && !type_is_nested(key->wanted->type) &&
+           !type_is_nested(value->wanted->type) && value->wanted->nullable &&
+           value->node->definition == value->node->slot_definition &&
+           value->leaf->part->length < key->leaf->part->length &&
+           value->leaf->reader.part_levels.count == key->leaf->reader.part_levels.count;
+}
+
+/* For each key its value's row, or ROW_NONE. False if the levels differ in any other way. */
+static bool pair_values(uint32_t *rows, const Projected *key, const Projected *value)
+{
+    const Levels keys = key->leaf->reader.part_levels;
+    const Levels values = value->leaf->reader.part_levels;
+    const uint16_t present = value->node->definition;
+    size_t count = 0;
+    uint32_t next = 0;
+    for (size_t i = 0; i < keys.count; i++) {
+        const uint16_t level = values.definitions[i];
+        const bool has_key = keys.definitions[i] >= present;
+        if (keys.repetitions[i] != values.repetitions[i] ||
+            (has_key ? level + 1 < present : level != keys.definitions[i])) {
+            return false;
+        }
+        if (has_key) {
+            rows[count++] = level == present ? next++ : ROW_NONE;
+        }
+    }
+    return count == key->leaf->part->length && next == value->leaf->part->length;
+}
+
+/*
+ * deltalake's checkpoints declare the partition values of a remove as required, and for a null one
+ * write the level of an empty map. The key beside it tells the two apart.
+ */
+static silt_status restore_null_values(Allocator *mem, const Projected *entries, silt_error *err)
+{
+    const Projected *key = &entries->children[0];
+    const Projected *value = &entries->children[1];
+    if (!lacks_required_values(key, value)) {
+        return SILT_OK;
+    }
+    uint32_t *rows = mem_array(mem, key->leaf->reader.part_levels.count, sizeof *rows);
+    Column *whole = NULL;
+    silt_status status = SILT_OK;
+    SILT_TRY(allocated(rows, err));
+    if (pair_values(rows, key, value)) {
+        SILT_TRY(column_take(&whole, mem, value->leaf->part, rows, key->leaf->part->length, err));
+        mem_release(value->leaf->part);
+        value->leaf->part = whole;
+    }
+done:
+    mem_release(rows);
+    return status;
+}
+
 static silt_status assemble_nested(Column *column, Projection *projection, Projected *projected,
                                    silt_error *err)
 {
@@ -73,6 +130,9 @@ static silt_status assemble_nested(Column *column, Projection *projection, Proje
     TRY(blame(projection, projected, give_shape(column, mem, projected, err), err));
     const bool is_list = type_is_list(column->type);
     const size_t length = is_list ? (size_t)column->offsets[column->length] : column->length;
+    if (column->type.kind == TYPE_MAP) {
+        TRY(restore_null_values(mem, &projected->children[0], err));
+    }
     for (size_t i = 0; i < column->child_count; i++) {
         Projected *child = &projected->children[i];
         TRY(assemble(&column->children[i], projection, child, length, err));

@@ -5,8 +5,9 @@ from decimal import Decimal
 from urllib.parse import unquote
 
 import pyarrow as pa
+from deltalake import DeltaTable, write_deltalake
 
-from support.command import silt
+from support.command import silt, silt_rows
 from support.handmade import Table, ids, peer_ids, peer_scan, scan, source, where
 
 
@@ -87,3 +88,17 @@ def test_remove_repeats_the_path_of_its_add(tmp_path):
 
     assert {body["path"] for body in table.actions(2, "remove")} == set(paths)
     assert ids(table) == peer_ids(table) == [1, 3, 5, 7]
+
+
+def test_null_partition_values_of_removes_in_a_checkpoint_of_deltalake(tmp_path):
+    """It declares them required, so that its levels for a null are those of an empty map."""
+    pairs = [(None, None), (None, "x"), ("a", None), ("a", "x"), ("b", "y")]
+    rows = [{"id": i, "p": p, "q": q} for i, (p, q) in enumerate(pairs)]
+    write_deltalake(tmp_path, pa.Table.from_pylist(rows), partition_by=["p", "q"])
+    DeltaTable(tmp_path).delete("id < 4")
+    DeltaTable(tmp_path).create_checkpoint()
+    silt("append", tmp_path, "-", stdin=b"id,p,q\n5,b,y\n")
+    for command in "vacuum", "checkpoint":
+        silt(command, tmp_path)
+        removed = [dict(row["partition_values"]) for row in silt_rows("files", tmp_path, "--removed")]
+        assert {(values["p"], values["q"]) for values in removed} == set(pairs[:4])
