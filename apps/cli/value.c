@@ -206,9 +206,22 @@ static silt_status parse_texts(Value *value, const Option *option, silt_error *e
     return SILT_OK;
 }
 
+/* One between back quotes is part of a column's name. */
+static const char *find_equals(const char *text)
+{
+    bool is_quoted = false;
+    for (const char *next = text; *next; next++) {
+        is_quoted ^= *next == '`';
+        if (*next == '=' && !is_quoted) {
+            return next;
+        }
+    }
+    return strchr(text, '=');
+}
+
 static silt_status parse_pair(Value *value, const Option *option, silt_error *err)
 {
-    const char *equals = strchr(value->text, '=');
+    const char *equals = find_equals(value->text);
     if (!equals || equals == value->text) {
         /* The text is not repeated, as that of a storage option may be a secret. */
         return FAIL_USAGE(err, "%s takes %s", option->name, option->placeholder);

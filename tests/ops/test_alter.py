@@ -110,6 +110,12 @@ def test_rename_and_drop_touch_no_file(table):
     check(table, [first, {"id": 2, "part": "b", "n": None, "s": {"a b": 5}, "l": None}])
 
 
+def test_rename_a_column_with_an_equals_sign(table):
+    silt("alter", table, MAPPED, "--rename-column=n=`a=b`")
+    silt("alter", table, "--rename-column=`a=b`=`c=d`")
+    assert silt_rows("scan", table, "--columns=`c=d`") == [{"c=d": 7}]
+
+
 def test_a_dropped_column_does_not_come_back(table):
     silt("alter", table, MAPPED, "--drop-column=n", "--add-column=n string")
     assert [row["n"] for row in silt_rows("scan", table)] == [None]
