@@ -100,5 +100,7 @@ def test_null_partition_values_of_removes_in_a_checkpoint_of_deltalake(tmp_path)
     silt("append", tmp_path, "-", stdin=b"id,p,q\n5,b,y\n")
     for command in "vacuum", "checkpoint":
         silt(command, tmp_path)
-        removed = [dict(row["partition_values"]) for row in silt_rows("files", tmp_path, "--removed")]
+        removed = [
+            dict(row["partition_values"]) for row in silt_rows("files", tmp_path, "--removed")
+        ]
         assert {(values["p"], values["q"]) for values in removed} == set(pairs[:4])

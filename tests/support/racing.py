@@ -12,6 +12,8 @@ from pathlib import Path
 
 from support.command import SANITIZER_REPORT, TIMEOUT_SECONDS, command_line
 
+ASIDE = ".silt-*.tmp"
+
 
 @dataclass
 class Outcome:
@@ -20,32 +22,40 @@ class Outcome:
     stderr: str = ""
 
 
-def stop_before_link(log: Path, line: list[str]) -> subprocess.Popen[bytes]:
+class Held:
     """A writer puts its commit aside, and then waits for the lock that log clean-up takes."""
-    lock = os.open(log, os.O_RDONLY)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        writer = subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        while not list(log.glob(".silt-*.tmp")):
-            assert writer.poll() is None, f"it ended without a commit: {writer.communicate()}"
-            time.sleep(0.001)
-        writer.send_signal(signal.SIGSTOP)
-        os.waitpid(writer.pid, os.WUNTRACED)
-        return writer
-    finally:
-        os.close(lock)
+
+    def __init__(self, command: str, table: object, *args: object) -> None:
+        log = Path(str(table)) / "_delta_log"
+        lock = os.open(log, os.O_RDONLY)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            others = set(log.glob(ASIDE))
+            line = command_line(command, table, *args)
+            self.writer = subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+            while self.writer.poll() is None and set(log.glob(ASIDE)) <= others:
+                time.sleep(0.001)
+            self.is_waiting = self.writer.returncode is None
+            if self.is_waiting:
+                self.writer.send_signal(signal.SIGSTOP)
+                os.waitpid(self.writer.pid, os.WUNTRACED)
+        finally:
+            os.close(lock)
+
+    def finish(self) -> Outcome:
+        self.writer.send_signal(signal.SIGCONT)
+        stdout, stderr = self.writer.communicate(timeout=TIMEOUT_SECONDS)
+        outcome = Outcome(self.writer.returncode, stdout, stderr.decode())
+        assert outcome.code >= 0 and not SANITIZER_REPORT.search(stderr), outcome.stderr
+        return outcome
 
 
 @contextmanager
 def held(command: str, table: object, *args: object) -> Iterator[Outcome]:
     """The command reads the table before the block, and tries to commit after it."""
-    log = Path(str(table)) / "_delta_log"
-    writer = stop_before_link(log, command_line(command, table, *args))
-    outcome = Outcome()
+    writer, outcome = Held(command, table, *args), Outcome()
+    assert writer.is_waiting, f"it ended without a commit: {writer.finish()}"
     try:
         yield outcome
     finally:
-        writer.send_signal(signal.SIGCONT)
-        outcome.stdout, stderr = writer.communicate(timeout=TIMEOUT_SECONDS)
-    outcome.code, outcome.stderr = writer.returncode, stderr.decode()
-    assert outcome.code >= 0 and not SANITIZER_REPORT.search(stderr), outcome.stderr
+        vars(outcome).update(vars(writer.finish()))

@@ -129,9 +129,9 @@ class Writer:
                 changeset.add(table, rows, kind)
             changeset.end(sequence)
 
-    def replace(self, table: str, rows: pa.Table, sequence: int) -> None:
+    def replace(self, table: str, rows: pa.Table, sequence: int, origin: str = "o") -> None:
         with self.input(rows) as given:
-            arguments = table.encode(), given, b"o", c_uint64(sequence)
+            arguments = table.encode(), given, origin.encode(), c_uint64(sequence)
             call("silt_writer_replace", None, self.handle, *arguments)
 
     def flush(self) -> None:
