@@ -4,12 +4,11 @@
  * follow one another, what they point into is still used where it lies.
  */
 #include "base/cpu.h"
+#include "base/limits.h"
 #include "column/arrow_piece.h"
 
 #if HAVE_AVX2
 #include <immintrin.h>
-
-#include "base/limits.h"
 #endif
 
 /* Values of at most this size are copied as this many bytes, which takes no call. */
