@@ -1,6 +1,7 @@
 #include "ops/load.h"
 
 #include "column/conform.h"
+#include "column/padding.h"
 #include "column/select.h"
 #include "log/feed_columns.h"
 #include "ops/target.h"
@@ -138,8 +139,8 @@ done:
     return status;
 }
 
-silt_status load_batch(Load *load, const Input *input, const Column *batch, int64_t first_row,
-                       silt_error *err)
+static silt_status load_piece(Load *load, const Input *input, const Column *batch,
+                              int64_t first_row, silt_error *err)
 {
     Column *rows = NULL;
     size_t row = NO_ROW;
@@ -158,6 +159,27 @@ silt_status load_batch(Load *load, const Input *input, const Column *batch, int6
 done:
     mem_release(rows);
     return status;
+}
+
+silt_status load_batch(Load *load, const Input *input, const Column *batch, int64_t first_row,
+                       silt_error *err)
+{
+    const size_t whole = padding_width(&load->rules->definition->schema);
+    const size_t most = padding_most_rows(whole - MIN(padding_width(&input->schema), whole));
+    if (batch->length <= most) {
+        return load_piece(load, input, batch, first_row, err);
+    }
+    for (size_t start = 0; start < batch->length; start += most) {
+        Column *piece = NULL;
+        TRY(runtime_check(input->rt, err));
+        TRY(column_slice(&piece, input->rt->mem, batch, start, MIN(most, batch->length - start),
+                         err));
+        const int64_t piece_row = first_row < 0 ? first_row : first_row + (int64_t)start;
+        const silt_status status = load_piece(load, input, piece, piece_row, err);
+        mem_release(piece);
+        TRY(status);
+    }
+    return SILT_OK;
 }
 
 static silt_status take_batch(void *state, const Input *input, const Column *batch,

@@ -4,6 +4,8 @@
  */
 #include "parquet/projection.h"
 
+#include "column/padding.h"
+
 static silt_status project(Projected *projected, Projection *projection, const Field *wanted,
                            const SchemaNode *node, silt_error *err);
 
@@ -192,10 +194,12 @@ static silt_status project(Projected *projected, Projection *projection, const F
 {
     projected->wanted = wanted;
     if (!node || wanted->type.kind == TYPE_VOID) {
+        projection->padding += padding_width(wanted);
         return SILT_OK;
     }
     TRY(blame(projection->file, node, check_types(node, wanted, err), err));
     if (node->field->type.kind == TYPE_VOID || node->leaf_count == 0) {
+        projection->padding += padding_width(wanted);
         return SILT_OK;
     }
     if (wanted->variant) {

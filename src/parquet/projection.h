@@ -26,7 +26,8 @@ typedef struct Projection {
     bool match_by_id;
     Arena arena;
     Projected root;
-    Buffer leaves; /* ProjectedLeaf *, with readers that are still to be opened */
+    Buffer leaves;  /* ProjectedLeaf *, with readers that are still to be opened */
+    size_t padding; /* the bytes a row of the fields that the file lacks */
 } Projection;
 
 /* Call projection_free also when it fails. */

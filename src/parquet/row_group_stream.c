@@ -2,6 +2,7 @@
  * A row group in batches. The footer's sizes set a span of rows that should make one batch. A leaf
  * whose values turn out larger stops short, and the span then comes out as several batches.
  */
+#include "column/padding.h"
 #include "parquet/chunk_ranges.h"
 #include "parquet/projection.h"
 
@@ -161,6 +162,7 @@ static void plan_batches(RowGroupStream *stream, int64_t rows)
     }
     const double span = (double)stream->batch_bytes / MAX(row_bytes, 1.0);
     stream->span_rows = (size_t)MIN(MAX(span, 1.0), (double)BATCH_ROWS);
+    stream->span_rows = MIN(stream->span_rows, padding_most_rows(stream->projection.padding));
     for (size_t i = 0; i < stream->leaf_count; i++) {
         LeafReader *reader = &stream->leaves[i]->reader;
         const double expected = estimate_row(reader, rows) * (double)stream->span_rows;

@@ -1,6 +1,7 @@
 #include "sync/new_rows.h"
 
 #include "column/cast.h"
+#include "column/padding.h"
 #include "column/select.h"
 #include "log/feed_columns.h"
 #include "log/row_tracking.h"
@@ -191,7 +192,8 @@ static size_t rows_per_batch(const Gatherer *self)
         /* A few long rows in a short batch say little of the rest. */
         row_size = MAX(row_size, size / MAX(batch->length, size < BATCH_BYTES / 8 ? 1024 : 1));
     }
-    return MIN(BATCH_BYTES / row_size + 1, BATCH_ROWS);
+    const size_t most = padding_most_rows(padding_width(&self->changes->definition->schema));
+    return MIN(MIN(BATCH_BYTES / row_size + 1, BATCH_ROWS), most);
 }
 
 static silt_status write_rows(Gatherer *self, const Slab *slab, silt_error *err)

@@ -64,6 +64,20 @@ def test_a_narrow_table_gains_thousands_of_columns(tmp_path):
     assert by_id(table) == [wide_row(1), wide_row(2)]
 
 
+def test_many_rows_that_lack_most_columns(tmp_path):
+    """In one batch, the nulls for the missing columns would pass the cap."""
+    columns = dict.fromkeys(NAMES[: COLUMNS // 10], pa.decimal128(38, 0))
+    table, count = Table(tmp_path, columns), 33_000
+    table.commit(table.add("a.parquet", {"id": range(count)}))
+    assert rows("scan", table, "--limit", 2)[NAMES[0]].null_count == 2
+    run("append", table, source(tmp_path, {"id": range(count, 2 * count)}))
+    run("sync", table, source(tmp_path, {"id": range(2 * count, 3 * count)}), "--key", "id")
+    found = rows("scan", table, "--columns", "id")["id"].to_pylist()
+    assert sorted(found) == list(range(3 * count))
+    late = source(tmp_path, {"id": [*map(str, range(3_000)), "x"]})
+    assert "row 3001, " in refusal("append", table, late)
+
+
 def test_a_name_that_comes_twice_among_thousands(tmp_path):
     path = source(tmp_path, {name: [1] for name in [*NAMES, NAMES[7].upper()]})
     assert f'"{NAMES[7].upper()}"' in refusal("append", tmp_path / "t", path)

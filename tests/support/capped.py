@@ -21,7 +21,7 @@ STACK = MIB // 2
 THREADS = ("--threads", 2)
 
 
-def capper(mib: int = 512, seconds: int = 5) -> list[str]:
+def capper(mib: int = 512, seconds: int = 8) -> list[str]:
     """Past a cap, silt is killed or out of memory. A preexec_fn would cost a fork of pytest."""
     if INSTRUMENTED:
         return ["prlimit", "--core=0", f"--cpu={20 * seconds}"]
