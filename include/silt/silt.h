@@ -1063,7 +1063,8 @@ SILT_API silt_status silt_txn_put(silt_txn *txn, const silt_pending_action *acti
 /*
  * Adds a Parquet file under the table, by its relative path. Its columns are checked, its partition
  * values come from its key=value folders, and its statistics from its footer. Its rows are read
- * only if the table has rules for them. Whether it is live already is not looked up.
+ * only if the table has rules for them. If it is live already the new add replaces the old, but the
+ * commit refuses a file that has a deletion vector, unless it removes that file too.
  */
 SILT_API silt_status silt_txn_add_parquet(silt_txn *txn, const char *path, silt_error *err);
 
@@ -1125,8 +1126,9 @@ SILT_API silt_status silt_writer_open(silt_writer **writer, silt_context *contex
                                       const silt_writer_options *options, silt_error *err);
 
 /*
- * Commits all the transactions that have ended. It fails if that made the writer forget any, with
- * the first cause, which silt_writer_take_failure then gives too.
+ * Commits all the transactions that have ended. It fails if the writer forgets any, or has done so
+ * since the last flush and silt_writer_take_failure has not said so. That then gives the cause too.
+ * Where several threads flush, an earlier failure is reported to the first alone.
  */
 SILT_API silt_status silt_writer_flush(silt_writer *writer, silt_error *err);
 
