@@ -14,6 +14,12 @@ from model.predicates import random_predicate
 from model.state import APPEND_ONLY, IS_TWIN, TAG, Operation, replacement
 from model.writes import app_arguments, application
 
+FILE_LAYOUTS = [
+    {"row_group_size": 3},
+    {"data_page_size": 1, "write_batch_size": 2, "write_page_index": True},
+    {"write_statistics": False},
+]
+
 
 def _physical_type(kind, logged):
     if pa.types.is_struct(kind):
@@ -50,7 +56,7 @@ def _write_file(run):
     columns = [data[i].chunk(0).view(field.type) for i, field in enumerate(schema)]
     path = f"{folders[0]}own-{rows[0][TAG]}.parquet"
     (run.path / path).parent.mkdir(parents=True, exist_ok=True)
-    pq.write_table(pa.table(columns, schema), run.path / path, row_group_size=3)
+    pq.write_table(pa.table(columns, schema), run.path / path, **run.dice.choice(FILE_LAYOUTS))
     return path, rows
 
 

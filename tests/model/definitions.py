@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from model.dice import SCALARS
+from model.dice import KEYS, SCALARS
 from model.fields import WIDER, Field, edited, quoted, sql_column, sql_type, to_arrow, walk
 from model.state import (
     APPEND_ONLY,
@@ -67,7 +67,8 @@ def _first_definition(dice, has_rules):
     # The age of a file does not make a commit with its own timestamp expire.
     if TIMESTAMPS in properties and dice.chance(0.35):
         properties[RETENTION] = "interval 0 seconds"
-    key = [Field(0, "id", dice.choice(["long", "integer", "string"]))]
+    key_types = ["long", "integer", "string"] * 2 + ([] if dice.is_tame else list(KEYS))
+    key = [Field(0, "id", dice.choice(key_types))]
     key += dice.some([Field(1, "part", dice.choice(["string", "boolean", "short"]))], 0.3)
     others = [dice.field(dice.name(MAPPING in properties)) for _ in range(dice.randint(1, 4))]
     fields = [*key, Field(TAG, "tag", "long"), *others]
@@ -75,7 +76,9 @@ def _first_definition(dice, has_rules):
         fields = [replace(field, nullable=dice.chance(0.85)) for field in fields]
         fields += _ruled_fields(dice)
     types = ["string", "long", "short", "date"] if dice.is_tame else SCALARS
-    flat = [f.id for f in fields[1:] if f.type in types and f.id != TAG and not f.is_identity]
+    # A partition for each of many keys would only be slow.
+    candidates = fields if dice.key_count < 10 else fields[1:]
+    flat = [f.id for f in candidates if f.type in types and f.id != TAG and not f.is_identity]
     partition_by = dice.sample(flat, min(len(flat), dice.choice([0, 0, 1, 1, 2])))
     return Definition(tuple(fields), tuple(f.id for f in key), tuple(partition_by), properties)
 
@@ -84,7 +87,7 @@ def create(dice):
     """The version before the first, and the operation that makes the table."""
     method = dice.choice(["create"] * 5 + ["append", "overwrite", "sync"])
     definition = _first_definition(dice, method == "create")
-    is_clustered = not definition.partition_by and not dice.is_tame and dice.chance(0.35)
+    is_clustered = not definition.partition_by and not dice.is_tame and dice.chance(0.6)
     nothing = Version(-1, definition, order_columns(dice, definition) if is_clustered else ())
     arguments = {
         "partition_by": definition.names(definition.partition_by) or None,

@@ -2,7 +2,7 @@
 
 import math
 import random
-from datetime import date, datetime, timezone
+from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from itertools import count
 
@@ -35,6 +35,20 @@ VALUES = {
 } | {
     name: (range(-2, 6), [-(2 ** (bits - 1)), 2 ** (bits - 1) - 1])
     for name, bits in zip(INTEGERS, (8, 16, 32, 64), strict=True)
+}
+
+
+# The first column of the key, from a number. Many differ only where statistics are cut.
+KEYS = {
+    "string": lambda number: "k" * (1 + number % 2 * 40) + str(number),
+    "binary": lambda number: str(number).encode(),
+    "date": lambda number: DAYS[0] + timedelta(number),
+    "timestamp": lambda number: (
+        VALUES["timestamp"][0][2] + timedelta(microseconds=300 * number - 999)
+    ),
+    "timestamp_ntz": lambda number: datetime.combine(DAYS[0], time()) + timedelta(number / 2),
+    "double": lambda number: number / 2 if number else math.nan,
+    "decimal(25,5)": lambda number: number if number % 2 else 10**19 + Decimal(number).scaleb(-5),
 }
 
 
@@ -107,7 +121,7 @@ class Dice(random.Random):
         first, *others = map(definition.field, definition.key)
         number = self.randrange(self.key_count)
         rest = (self.choice(values_of(field.type)[0][:2]) for field in others)
-        return (f"k{number}" if first.type == "string" else number, *rest)
+        return (KEYS.get(first.type, int)(number), *rest)
 
     def values(self, definition, fields):
         """For those of the fields that are not of the key, and always a new tag."""

@@ -44,10 +44,13 @@ class Layout:
         return {field["name"]: field for field in fields}
 
     def _column(self, path, name):
-        if path not in self.read_so_far:
-            self.read_so_far[path] = pq.ParquetFile(self.table / path).read(use_threads=False)
-        rows = self.read_so_far[path]
-        return rows[name].to_pylist() if name in rows.column_names else [None] * rows.num_rows
+        if (path, name) not in self.read_so_far:
+            file = pq.ParquetFile(self.table / path)
+            values = [None] * file.metadata.num_rows
+            if name in file.schema_arrow.names:
+                values = file.read([name], use_threads=False)[name].to_pylist()
+            self.read_so_far[path, name] = values
+        return self.read_so_far[path, name]
 
     def tags(self, path):
         """Also of the rows that a deletion vector hides, which no live row has again."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from model.fields import Field
+from model.fields import Field, shown
 
 # The id of a column that every write fills with a new number, so that it names a row as written.
 TAG = 2
@@ -52,7 +52,7 @@ class Definition:
         return self.properties.get(switch, "false") != "false"
 
     def key_of(self, row):
-        return tuple(row.get(wanted) for wanted in self.key)
+        return tuple(shown(self.field(wanted), row.get(wanted)) for wanted in self.key)
 
     @property
     def given_fields(self):

@@ -27,7 +27,7 @@ BY_LIBRARY = [
     *(f"sync as_{form}" for form in ("plain", "feed", "json", "debezium")),
     *(f"alter {what}" for what in ("unset", "protocol", "constraint", "cluster")),
     *(f"alter {what}" for what in ("add", "rename", "drop", "widen")),
-    *(f"optimize{how}" for how in ("", " sort_by", " zorder_by", " by the writer")),
+    *(f"optimize{how}" for how in ("", " sort_by", " zorder_by", " clustered", " by the writer")),
     *(f"deltalake {what}" for what in ("append", "delete", "update", "optimize")),
     *(
         "writer keyed",
@@ -35,6 +35,7 @@ BY_LIBRARY = [
         "writer copy",
         "sync widening",
         "skipped",
+        "skipped after a race",
     ),
     *(*PROPERTIES, "partitions", "GENERATED ALWAYS AS", "GENERATED ALWAYS AS IDENTITY", DEFAULT),
     *("refresh", "travel by time", "scan of a lost version"),
@@ -70,4 +71,4 @@ def test_through_the_library(tmp_path):
 
 
 def test_through_the_command(tmp_path):
-    play(tmp_path, range(1004, 1007), BY_COMMAND, uses_library=False)
+    play(tmp_path, range(1008, 1011), BY_COMMAND, uses_library=False)
