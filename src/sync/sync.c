@@ -2,11 +2,9 @@
 
 #include <inttypes.h>
 
-#include "column/typos.h"
 #include "sync/apply.h"
 #include "sync/events.h"
-
-#define LEAST_MISSPELT_BYTES 5
+#include "sync/misspelling.h"
 
 /* An input's batches, which are kept for the next try. */
 typedef struct Held {
@@ -214,30 +212,6 @@ done:
     return status;
 }
 
-/* Names that are short, or differ in a digit, are often one letter apart on purpose. */
-static bool is_misspelling(const char *name, const char *other)
-{
-    return strlen(other) >= LEAST_MISSPELT_BYTES && !strpbrk(name, "0123456789") &&
-           typos_count(slice_of(name), slice_of(other)) == 1;
-}
-
-/* A sync adds columns unasked, so a slip in a header would otherwise pass unseen. */
-static void warn_of_misspelt_columns(const Form *form, const Snapshot *base)
-{
-    const Field *table = &base->definition->schema;
-    for (size_t i = 0; i < form->schema.child_count; i++) {
-        const char *name = form->schema.children[i].name;
-        const Field *meant =
-            field_find(table, slice_of(name)) ? NULL : typos_nearest_field(table, name);
-        if (meant && is_misspelling(name, meant->name) &&
-            !field_find(&form->schema, slice_of(meant->name))) {
-            runtime_warn(base->store->rt,
-                         "%s: \"%s\" is now a column of its own; did you mean \"%s\"?",
-                         form->input->name, name, meant->name);
-        }
-    }
-}
-
 static silt_status commit_on(Commit *commit, Sync *sync, const Snapshot *base, silt_error *err)
 {
     ChunkList list = {.chunks = buffer_make(sync->arena.mem)};
@@ -253,7 +227,7 @@ static silt_status commit_on(Commit *commit, Sync *sync, const Snapshot *base, s
         base && definition && commit->version != NO_VERSION &&
         definition->schema.child_count > base->definition->schema.child_count;
     for (size_t i = 0; has_new_columns && i < sync->count; i++) {
-        warn_of_misspelt_columns(&sync->held[i].form, base);
+        misspelling_warn(&sync->arena, &sync->held[i].form, base);
     }
 done:
     mem_release(definition);

@@ -64,6 +64,15 @@ def test_a_narrow_table_gains_thousands_of_columns(tmp_path):
     assert by_id(table) == [wide_row(1), wide_row(2)]
 
 
+def test_a_sync_adds_thousands_of_columns_to_as_many(tmp_path):
+    table = tmp_path / "t"
+    old = {"id": 1, **dict.fromkeys(NAMES[: COLUMNS // 2], 1)}
+    new = {"id": 2, **dict.fromkeys(NAMES[COLUMNS // 2 :], 2)}
+    run("append", table, write_lines(tmp_path / "a", old))
+    run("sync", table, write_lines(tmp_path / "b", new), "--key", "id")
+    assert by_id(table) == [dict.fromkeys(NAMES) | row for row in (old, new)]
+
+
 def test_many_rows_that_lack_most_columns(tmp_path):
     """In one batch, the nulls for the missing columns would pass the cap."""
     columns = dict.fromkeys(NAMES[: COLUMNS // 10], pa.decimal128(38, 0))
