@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from silt.errors import UsageError
+from silt.errors import NotFoundError, UsageError
 
 # By silt_format.
 FORMATS = {"csv": 0, "jsonl": 1, "arrow": 2, "parquet": 3, "table": 4}
@@ -37,6 +37,8 @@ def opened(path: str) -> Iterator[int]:
         with open(path, "wb") as device:
             yield device.fileno()
         return
+    if not old and "://" in path:
+        raise NotFoundError("rows are written to a local path, not to a URL")
     target = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(target), f".silt-{os.urandom(6).hex()}")
     try:
@@ -45,6 +47,10 @@ def opened(path: str) -> Iterator[int]:
                 os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
             yield file.fileno()
         os.replace(draft, target)
+    except OSError as error:
+        if error.filename == draft:
+            error.filename = path
+        raise
     finally:
         with suppress(FileNotFoundError):
             os.unlink(draft)

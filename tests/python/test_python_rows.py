@@ -173,6 +173,13 @@ def test_options_for_text_reach_the_library(table, tmp_path):
         table.append(table.scan(), schema="zip long")
 
 
+def test_an_output_that_cannot_be_made_is_named(orders, tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"absent/rows\.csv"):
+        orders.scan().write(tmp_path / "absent/rows.csv")
+    with pytest.raises(silt.NotFoundError, match="not to a URL"):
+        orders.scan().write(f"file://{tmp_path}/rows.csv")
+
+
 def test_a_failed_output_leaves_the_old_file(orders, tmp_path):
     output = tmp_path / "out" / "rows"
     output.parent.mkdir()
