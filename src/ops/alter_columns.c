@@ -116,6 +116,9 @@ silt_status alter_rename_column(Txn *txn, const char *column, const char *name, 
                         "column \"%s\" can get a new name, but %s is more than one", column, name);
         }
         name = quoted.items[0];
+    } else if (edit.path.count > 1 && strchr(name, '.')) {
+        runtime_warn(txn->store->rt,
+                     "a new name is not a path, so \"%s\" is one name, dots and all", name);
     }
     field->name = name;
     for (size_t i = 0; i < definition->partition_count; i++) {

@@ -110,6 +110,12 @@ def test_rename_and_drop_touch_no_file(table):
     check(table, [first, {"id": 2, "part": "b", "n": None, "s": {"a b": 5}, "l": None}])
 
 
+def test_a_new_name_that_looks_like_a_path_is_pointed_out(table):
+    said = silt("alter", table, MAPPED, "--rename-column=s.x=s.z").stderr
+    assert b'"s.z" is one name' in said
+    assert not silt("alter", table, "--rename-column=s.`s.z`=`t.z`").stderr
+
+
 def test_rename_a_column_with_an_equals_sign(table):
     silt("alter", table, MAPPED, "--rename-column=n=`a=b`")
     silt("alter", table, "--rename-column=`a=b`=`c=d`")
