@@ -107,32 +107,32 @@ interop: $(SPARK) $(DELTA_JARS) deps all
 	@scripts/packages.sh java
 	$(VENV)/bin/pytest -q tests/interop $(PYTEST_ARGS)
 
-fuzz: $(PYTHON_TOOLS) all build-$(FUZZ_PRESET)
+fuzz: $(PYTHON_TOOLS) deps all build-$(FUZZ_PRESET)
 	PYTHONPATH=python $(VENV)/bin/python fuzz/seeds.py build/silt build/$(FUZZ_PRESET)/seeds
 	fuzz/run.sh build/$(FUZZ_PRESET) $(FUZZ_ARGS)
 
-bench: $(PYTHON_TOOLS) $(NEWEST_DELTALAKE) all
+bench: $(PYTHON_TOOLS) $(NEWEST_DELTALAKE) deps all
 	cmake --build --preset release --target bench_refresh
 	$(VENV)/bin/python bench/race.py --python $(BENCH_VENV)/bin/python \
 	    --json build/bench.json --chart docs/performance.svg $(BENCH_ARGS)
 
-bench-growth: $(PYTHON_TOOLS) all
+bench-growth: $(PYTHON_TOOLS) deps all
 	$(VENV)/bin/python bench/growth.py --json build/bench-growth.json $(BENCH_ARGS)
 
-bench-serve: $(PYTHON_TOOLS) all
+bench-serve: $(PYTHON_TOOLS) deps all
 	$(VENV)/bin/python bench/serve.py $(BENCH_ARGS)
 
-bench-replicate: $(PYTHON_TOOLS) all
+bench-replicate: $(PYTHON_TOOLS) deps all
 	@scripts/packages.sh install postgres
 	$(VENV)/bin/python bench/replicate.py $(BENCH_ARGS)
 
-bench-stores: $(PYTHON_TOOLS) all
+bench-stores: $(PYTHON_TOOLS) deps all
 	@scripts/store_servers.sh $(SILT_STORE_SERVERS) minio
 	$(VENV)/bin/python bench/stores.py $(BENCH_ARGS)
 
 lint: style tidy
 
-style: $(PYTHON_TOOLS) all
+style: $(PYTHON_TOOLS) deps all
 	@scripts/packages.sh install test clang
 	@echo clang-format
 	@clang-format --dry-run --Werror $(SOURCES)
