@@ -83,7 +83,7 @@ const Option OPTIONS[OPTION_COUNT] = {
                                 .kind = VALUE_INTEGER, .least = 1, .most = INT32_MAX},
     [OPTION_MAX_LAG] = {"--max-lag", "SECONDS", "commit what has waited so long (default: 5)",
                         .kind = VALUE_SECONDS},
-    [OPTION_MAX_MEMORY] = {"--max-memory", "BYTES", "hold no more rows than this, such as 512MiB",
+    [OPTION_MAX_MEMORY] = {"--max-memory", "BYTES", "memory for waiting rows, such as 512MiB",
                            .kind = VALUE_BYTES},
     [OPTION_MAX_MESSAGE_SIZE] = {"--max-message-size", "BYTES",
                                  "refuse a larger FlightData (default: 128MiB)",

@@ -144,8 +144,8 @@ static silt_status replace_mirror(Session *session, const Mirror *mirror, uint64
     if (result.skipped) {
         SILT_TRY(FAIL(err, SILT_ERROR_INVALID, "its mirror is ahead of the server"));
     }
-    service_log(LOG_LEVEL_INFO, "copied %" PRId64 " rows of %s", copy.row_count,
-                mirror->table->label);
+    service_log(LOG_LEVEL_INFO, "copied %" PRId64 " %s of %s", copy.row_count,
+                copy.row_count == 1 ? "row" : "rows", mirror->table->label);
     report_add(MEASURE_COPIES, 1);
 done:
     silt_input_free(input);

@@ -24,7 +24,7 @@ const Command COMMIT_COMMAND = {
     .summary = "Commit Parquet files that lie under a table already",
     .details = "A PATH is relative to the table. A file's columns must have the table's types.\n"
                "Its partition values come from its key=value folders, and its statistics from\n"
-               "its footer. The table's files are listed only for --remove.\n",
+               "its footer. An added file is never deleted, even if the commit fails.\n",
     .examples = "  silt commit orders --add loaded.parquet --app-id loader --app-version 1\n"
                 "  silt commit orders --remove loaded.parquet\n",
     .operands = OPERANDS_TABLE,

@@ -15,7 +15,7 @@ const Command CREATE_COMMAND = {
     .details = "The table gets the lowest protocol that its columns and properties need.\n"
                "\n"
                "Types: boolean, byte, short, integer, long, float, double, decimal(P,S), string,\n"
-               "binary, date, timestamp, timestamp_ntz, variant, array<T>, map<K,V> and\n"
+               "binary, date, timestamp, timestamp_ntz, variant, void, array<T>, map<K,V> and\n"
                "struct<a: T, b: T>.\n"
                "\n"
                "After a type: NOT NULL, COMMENT 'text', DEFAULT SQL, GENERATED ALWAYS AS (SQL),\n"
