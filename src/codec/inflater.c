@@ -4,6 +4,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 /* Added to the window's bits, it makes zlib expect a gzip header. */
 #define GZIP_WRAPPER 16
@@ -76,13 +77,17 @@ static silt_status step_gzip(size_t *size, void *out, size_t room, Inflater *inf
     return SILT_OK;
 }
 
-/* The library refuses a frame that needs a window of more than 128 MiB. */
 static silt_status step_zstd(size_t *size, void *out, size_t room, Inflater *inflater, Slice *input,
                              silt_error *err)
 {
     ZSTD_inBuffer from = {input->data, input->size, 0};
     ZSTD_outBuffer to = {out, room, 0};
     const size_t result = ZSTD_decompressStream(inflater->zstd, &to, &from);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge) {
+        return FAIL(err, SILT_ERROR_INVALID,
+                    "the zstd data needs a window of more than 128 MiB; unpack it with "
+                    "`zstd -d --long=31`");
+    }
     if (ZSTD_isError(result)) {
         return FAIL(err, SILT_ERROR_INVALID, "the zstd data cannot be read: %s",
                     ZSTD_getErrorName(result));

@@ -189,7 +189,7 @@ static silt_status read_change_types(Converter *self, silt_error *err)
     const Column *types = NULL;
     TRY(convert_scalar(&types, self, self->form->change_type, TYPE_STRING, NULL, err));
     for (size_t row = 0; row < types->length; row++) {
-        const Slice type = column_is_null(types, row) ? slice_of("null") : column_bytes(types, row);
+        const Slice type = column_is_null(types, row) ? slice_of("") : column_bytes(types, row);
         if (slice_is(type, CHANGE_DELETE) || slice_is(type, CHANGE_PREIMAGE)) {
             const size_t change = self->start + row;
             self->changes->old_keys[change] = self->changes->new_keys[change];

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "sync/advice.h"
 #include "sync/apply.h"
 #include "sync/events.h"
-#include "sync/misspelling.h"
 
 /* An input's batches, which are kept for the next try. */
 typedef struct Held {
@@ -212,6 +212,18 @@ done:
     return status;
 }
 
+static void advise(Sync *sync, const Snapshot *base, const Definition *definition)
+{
+    for (size_t i = 0; i < sync->count; i++) {
+        const Form *form = &sync->held[i].form;
+        if (!base) {
+            advise_on_new_key(sync->store->rt, form);
+        } else if (definition->schema.child_count > base->definition->schema.child_count) {
+            advise_on_new_columns(&sync->arena, form, base);
+        }
+    }
+}
+
 static silt_status commit_on(Commit *commit, Sync *sync, const Snapshot *base, silt_error *err)
 {
     ChunkList list = {.chunks = buffer_make(sync->arena.mem)};
@@ -223,11 +235,8 @@ static silt_status commit_on(Commit *commit, Sync *sync, const Snapshot *base, s
     for (bool is_due = definition != NULL; is_due;) {
         SILT_TRY(apply(&is_due, &definition, commit, sync, base, &list, err));
     }
-    const bool has_new_columns =
-        base && definition && commit->version != NO_VERSION &&
-        definition->schema.child_count > base->definition->schema.child_count;
-    for (size_t i = 0; has_new_columns && i < sync->count; i++) {
-        misspelling_warn(&sync->arena, &sync->held[i].form, base);
+    if (definition && commit->version != NO_VERSION) {
+        advise(sync, base, definition);
     }
 done:
     mem_release(definition);

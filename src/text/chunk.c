@@ -55,6 +55,7 @@ silt_status chunk_reset(Chunk *chunk, silt_error *err)
     chunk->fault = NULL;
     chunk->needs_survey = false;
     chunk->has_empty_rows = false;
+    chunk->repeats_header = false;
     chunk->cut_digits = false;
     chunk->cut_infinity = false;
     if (!pass->plan) {

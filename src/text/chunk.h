@@ -40,6 +40,7 @@ typedef struct Chunk {
     const Shape *fault; /* after a failure: the column, if it is about one */
     bool needs_survey;  /* after a failure: a value may be readable once the file is surveyed */
     bool has_empty_rows;
+    bool repeats_header;
     bool cut_digits;
     bool cut_infinity;
     ShapeTree seen;  /* the first pass's result */

@@ -129,7 +129,9 @@ static DecimalMark settle_mark(unsigned seen, FileMarks marks, const Dialect *di
         const bool is_sure = dialect->has_semicolons || seen & (CLUE_TYPED | CLUE_GROUPS_AND_COMMA);
         return is_sure ? MARK_COMMA : MARK_COMMA_OR_LIST;
     }
-    const bool doubts_points = marks.has_commas || (dialect->has_semicolons && !marks.has_points);
+    const bool doubts_points =
+        marks.has_commas ||
+        (dialect_doubts_points(dialect, seen & CLUE_WHOLE) && !marks.has_points);
     if ((seen & CLUE_LONE_COMMA) || ((seen & CLUE_LONE_POINT) && doubts_points)) {
         return MARK_AMBIGUOUS;
     }

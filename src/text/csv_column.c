@@ -95,6 +95,7 @@ static void observe_scalars(const CsvColumn *column, Evidence *evidence, const D
 static void observe_spellings(const CsvColumn *column, Shape *shape, const Dialect *dialect)
 {
     const Type type = shape->known->type;
+    shape->evidence.seen |= type_is_integer(type) ? CLUE_WHOLE : 0;
     for (size_t row = 0; row < column->rows; row++) {
         const Slice text = csv_trim(text_at(column, row));
         QuickNumber number;

@@ -58,7 +58,8 @@ static silt_status add_column(Header *header, size_t index, silt_error *err)
     Slice name = csv_trim(csv_field_text(&header->scanner, field));
     if (name.size == 0) {
         return FAIL(err, SILT_ERROR_INVALID,
-                    "column %zu has no name; if lines stand above the header, pass --skip-rows",
+                    "column %zu has no name; give it one or remove it, or pass --skip-rows if "
+                    "lines stand above the header",
                     index + 1);
     }
     if (field.has_doubled_quotes) {
@@ -86,6 +87,11 @@ static silt_status accept_layout(const Header *header, silt_error *err)
     }
     file->delimiter = layout->delimiter;
     file->is_padded = layout->is_padded;
+    if (layout->has_spare_field) {
+        runtime_warn(file->rt,
+                     "%s: the rows end with a delimiter that the header lacks, which is ignored",
+                     file->source->name);
+    }
     if (layout->title == TITLE_NONE) {
         return SILT_OK;
     }
@@ -93,7 +99,7 @@ static silt_status accept_layout(const Header *header, silt_error *err)
     TRY(text_file_line(&line, file, file->start + (int64_t)layout->start, err));
     if (layout->title == TITLE_PERHAPS) {
         return FAIL(err, SILT_ERROR_INVALID,
-                    "it may be line %lld, below a title, or else the file has one column; choose "
+                    "it may be line %lld, below a title, or else the file has no title; choose "
                     "with --skip-rows %lld or --skip-rows 0",
                     (long long)line, (long long)line - 1);
     }
@@ -121,7 +127,7 @@ static silt_status take_header(Header *header, CsvRecord record, silt_error *err
     TRY(accept_layout(header, err));
     const CsvField *fields = BUFFER_ITEMS(&header->fields, CsvField);
     size_t named = BUFFER_COUNT(&header->fields, CsvField);
-    header->file->field_count = named;
+    header->file->field_count = named + header->layout.has_spare_field;
     while (named > 1 && csv_trim(csv_field_text(&header->scanner, fields[named - 1])).size == 0) {
         named--;
     }

@@ -169,8 +169,9 @@ static bool scan_line(Line *line, CsvScanner *scanner)
 typedef struct Trial {
     CsvLayout layout;
     Line header;
-    size_t rows;    /* that are not blank */
-    size_t fitting; /* the first of those that fit the header */
+    size_t rows;     /* that are not blank */
+    size_t fitting;  /* the first of those that fit the header */
+    size_t trailing; /* those that have one field more than the header, an empty one */
     bool has_figures;
     bool is_padded;
 } Trial;
@@ -190,11 +191,14 @@ static silt_status scan_sample(Trial *trial, CsvProbe probe, silt_error *err)
         if (row.filled > 0) {
             const bool fits = row.count >= trial->header.width && row.width <= trial->header.width;
             trial->fitting += fits && trial->fitting == trial->rows;
+            trial->trailing += fits && row.count == trial->header.count + 1;
             trial->rows++;
             trial->has_figures |= row.figures > 0;
             trial->is_padded &= row.is_padded;
         }
     }
+    /* A single such row may as well have a delimiter in a value, and an empty last column. */
+    trial->layout.has_spare_field = trial->rows > 1 && trial->trailing == trial->rows;
     return SILT_OK;
 }
 
@@ -232,12 +236,17 @@ static void extend_title(Title *title, const Trial *line, Slice text)
     }
 }
 
-static bool could_head(const Trial *trial, const Title *title)
+static bool could_head(const Trial *trial)
 {
-    const bool is_wider = trial->header.width > title->width || title->is_comment;
-    return trial->header.width > 1 && is_wider && trial->header.filled == trial->header.width &&
+    return trial->header.width > 1 && trial->header.filled == trial->header.width &&
            !trial->header.starts_with_figure && trial->rows > 0 && trial->fitting == trial->rows &&
            !trial->layout.is_ambiguous;
+}
+
+static bool stands_out(const Trial *trial, const Title *title, const Trial *first)
+{
+    return trial->header.width > title->width || title->is_comment ||
+           (title->ends_blank && trial->layout.delimiter != first->layout.delimiter);
 }
 
 /* Short of a sign, `name` above `Doe, Jane` and `Roe, John` would be taken for a title. */
@@ -265,11 +274,43 @@ static silt_status seek_title(CsvLayout *layout, CsvProbe probe, const Trial *fi
         }
         extend_title(&title, &trial, text);
         TRY(try_header(&trial, probe, trial.header.end, err));
-        if (could_head(&trial, &title) && text.data[trial.layout.start] != '#') {
+        if (could_head(&trial) && stands_out(&trial, &title, first) &&
+            text.data[trial.layout.start] != '#') {
             trial.layout.title = judge_title(&trial, &title, first);
             *layout = trial.layout.title == TITLE_NONE ? *layout : trial.layout;
             break;
         }
+    }
+    return SILT_OK;
+}
+
+/*
+ * A title such as `Sales, April` fits the rows of two columns as well as their header does. It is
+ * suspected if a blank line or a # sets it apart from a row of words, above rows with figures.
+ */
+static silt_status doubt_header(CsvLayout *layout, CsvProbe probe, const Trial *first,
+                                silt_error *err)
+{
+    const Slice text = window_text(probe.window);
+    Trial second;
+    Trial third;
+    if (!first->has_figures || first->header.end > TITLE_MAX_SIZE) {
+        return SILT_OK;
+    }
+    TRY(try_header(&second, probe, first->header.end, err));
+    if (second.header.count == 1 && second.header.filled == 0) {
+        TRY(try_header(&second, probe, second.header.end, err));
+    } else if (!slice_starts_with(slice_skip(text, first->layout.start), slice_of("# "))) {
+        return SILT_OK;
+    }
+    if (!could_head(&second) || second.header.figures > 0) {
+        return SILT_OK;
+    }
+    /* Some files have a blank line after every row. */
+    TRY(try_header(&third, probe, second.header.end, err));
+    if (third.header.figures > 0) {
+        *layout = second.layout;
+        layout->title = TITLE_PERHAPS;
     }
     return SILT_OK;
 }
@@ -281,5 +322,9 @@ silt_status csv_find_layout(CsvLayout *layout, CsvProbe probe, bool seeks_title,
     TRY(try_header(&first, probe, start, err));
     *layout = first.layout;
     const bool is_header = first.header.width > 1 && (first.rows == 0 || first.fitting > 0);
-    return seeks_title && !is_header ? seek_title(layout, probe, &first, err) : SILT_OK;
+    if (!seeks_title) {
+        return SILT_OK;
+    }
+    return is_header ? doubt_header(layout, probe, &first, err)
+                     : seek_title(layout, probe, &first, err);
 }

@@ -7,14 +7,15 @@
 typedef enum CsvTitle {
     TITLE_NONE,
     TITLE_FOUND,
-    TITLE_PERHAPS, /* the file also reads as one column, with the title as its name */
+    TITLE_PERHAPS, /* the file also reads with the title as its header */
 } CsvTitle;
 
 typedef struct CsvLayout {
     size_t start; /* of the header, in the window */
     char delimiter;
     bool is_padded;
-    bool is_ambiguous; /* another delimiter fits as well */
+    bool is_ambiguous;    /* another delimiter fits as well */
+    bool has_spare_field; /* the rows end with a delimiter that the header lacks */
     CsvTitle title;
 } CsvLayout;
 

@@ -86,6 +86,13 @@ static silt_status check_fields(const Group *group, const CsvField *fields, size
                                 silt_error *err)
 {
     const size_t named = names_count(&group->root->names);
+    if (group->stride == 1 &&
+        group->chunk->pass->file->dialect.decimal_mark == group->scanner.delimiter) {
+        return FAIL(err, SILT_ERROR_INVALID,
+                    "%zu fields, but the header has 1; for one column with decimal commas, pass "
+                    "--delimiter ';'",
+                    count);
+    }
     if (group->stride == 1) {
         return FAIL(err, SILT_ERROR_INVALID,
                     "%zu fields, but the header has 1; is the first line a title? Then pass "
@@ -118,6 +125,39 @@ static bool is_empty_row(const Group *group, const CsvField *fields, size_t coun
     const Chunk *chunk = group->chunk;
     return count > 1 && count <= group->stride &&
            chunk->window.offset + (int64_t)chunk->at >= chunk->pass->file->empty_rows_from;
+}
+
+/* As where files were joined end to end. A byte-order mark may stand before the first name. */
+static bool repeats_header(const Group *group, const CsvField *fields)
+{
+    const Names *names = &group->root->names;
+    for (size_t i = 1; i < names_count(names); i++) {
+        if (!names_match(names, i, csv_field_text(&group->scanner, fields[i]))) {
+            return false;
+        }
+    }
+    const Slice text = csv_field_text(&group->scanner, fields[0]);
+    const Slice name = names_get(names, 0);
+    return names_count(names) > 1 && memmem(text.data, text.size, name.data, name.size);
+}
+
+/* A column of another type would refuse its own name. */
+static bool has_only_strings(const Shape *plan)
+{
+    for (size_t i = 0; i < names_count(&plan->names); i++) {
+        const Shape *column = shape_member(plan, i);
+        if (column->known->type.kind != TYPE_STRING || column->is_deferred) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void look_for_header(const Group *group)
+{
+    for (size_t row = 0; row < group->rows; row++) {
+        group->chunk->repeats_header |= repeats_header(group, group->fields + row * group->stride);
+    }
 }
 
 static silt_status cut_records(Group *group, size_t most, silt_error *err)
@@ -237,6 +277,9 @@ static silt_status take_group(Group *group, size_t most, silt_error *err)
     check_encoding(group, slice_make(group->scanner.text.data + start, chunk->at - start), err);
     for (size_t i = 0; i < names_count(&group->root->names); i++) {
         read_column(group, i, err);
+    }
+    if (chunk->pass->plan && has_only_strings(group->root)) {
+        look_for_header(group);
     }
     chunk->rows += group->rows;
     chunk->weight += group->rows * chunk->pass->row_weight;

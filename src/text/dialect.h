@@ -24,6 +24,7 @@ typedef struct DateFormat {
 typedef struct Dialect {
     char decimal_mark;   /* or 0, for each column to show its own */
     bool has_semicolons; /* as spreadsheets write where the comma is the decimal mark */
+    bool lacks_commas;   /* between fields, so the file may come from any locale */
     DateFormat dates;
     const Slice *nulls;
     size_t null_count;
@@ -32,6 +33,12 @@ typedef struct Dialect {
 /* Checks the options, and copies what it keeps of them. */
 silt_status dialect_init(Dialect *dialect, Arena *arena, const TextOptions *options,
                          silt_error *err);
+
+/* Whether 12.000 could be a thousand times 12, before anything else is known of the file. */
+static inline bool dialect_doubts_points(const Dialect *dialect, bool is_integer)
+{
+    return dialect->has_semicolons || (is_integer && dialect->lacks_commas);
+}
 
 static inline bool dialect_is_null(const Dialect *dialect, Slice text)
 {

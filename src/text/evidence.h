@@ -28,7 +28,8 @@ enum {
     CLUE_DAY_FIRST = 1 << 18,
     CLUE_MONTH_FIRST = 1 << 19,
     CLUE_NULL_WORD = 1 << 20,
-    CLUE_TYPED = 1 << 21, /* the column has a type already */
+    CLUE_WHOLE = 1 << 21, /* its type is an integer's */
+    CLUE_TYPED = 1 << 22, /* the column has a type already */
     CLUES = 2 * CLUE_TYPED - CLUE_POINT,
 };
 

@@ -148,6 +148,7 @@ silt_status text_file_open(TextFile **file, Runtime *rt, Source *source, const T
     if (made->form == TEXT_CSV) {
         SILT_TRY(csv_read_header(made, &window, !own.has_skip_rows, err));
         made->dialect.has_semicolons = made->delimiter == ';';
+        made->dialect.lacks_commas = made->delimiter != ',' || made->field_count == 1;
     }
     MOVE(file, made);
 done:
@@ -159,6 +160,11 @@ done:
 bool text_file_is_json(const TextFile *file)
 {
     return file->form != TEXT_CSV;
+}
+
+bool text_file_declares(const TextFile *file, const char *column)
+{
+    return field_find(&file->declared, slice_of(column));
 }
 
 bool text_file_has_events(const TextFile *file)

@@ -31,6 +31,7 @@ struct TextFile {
     bool is_surveyed;        /* it saw the columns that have a type too */
     bool warned_of_empty_rows;
     bool warned_of_null_words;
+    bool warned_of_header;
 };
 
 /*
@@ -46,6 +47,10 @@ silt_status encoding_refuse(silt_error *err);
 
 /* Reads the header at `file->start` and moves that past it. `file->delimiter` may still be 0. */
 silt_status csv_read_header(TextFile *file, Window *window, bool seeks_title, silt_error *err);
+
+/* Takes no-break spaces and their like off the names that are not `known` with them. */
+silt_status csv_trim_names(TextFile *file, const Field *known, Slice (*stem)(Slice name),
+                           silt_error *err);
 
 /* Once the header is read: settles which rows are blank, and warns of a row of totals. */
 silt_status csv_read_tail(TextFile *file, Window *window, bool is_from_spreadsheet,

@@ -197,6 +197,17 @@ static void warn_of_losses(TextRows *rows, const Chunk *chunk)
     }
 }
 
+static void warn_of_header(TextFile *file, const Chunk *chunk)
+{
+    if (chunk->repeats_header && !file->warned_of_header) {
+        file->warned_of_header = true;
+        runtime_warn(file->rt,
+                     "%s: a row repeats the header, and is read like any other; if files were "
+                     "joined, give them one by one",
+                     file->source->name);
+    }
+}
+
 static silt_status next_batch(Column **batch, RowStream *stream, silt_error *err)
 {
     TextRows *rows = (TextRows *)stream;
@@ -207,6 +218,7 @@ static silt_status next_batch(Column **batch, RowStream *stream, silt_error *err
         return SILT_OK;
     }
     warn_of_losses(rows, chunk);
+    warn_of_header(rows->file, chunk);
     return builder_finish(batch, &chunk->builder, err);
 }
 
@@ -339,6 +351,7 @@ silt_status text_file_observe(TextFile *file, TextTypes *types, silt_error *err)
 {
     bool settled = false;
     TRY(look_for_events(file, types, err));
+    TRY(text_file_is_json(file) ? SILT_OK : csv_trim_names(file, &types->known, types->stem, err));
     TRY(has_only_settled_columns(&settled, file, types, err));
     if (settled) {
         return survey_reset(file, err);

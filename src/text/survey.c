@@ -114,7 +114,7 @@ static void spell_scalar(const Shape **revised, Shape *shape, const Shape *seen,
         spelling = seen->spelling;
     }
     spelling.type = shape->is_deferred ? shape->deferred_type : shape->known->type;
-    spelling.doubts_points = file->dialect.has_semicolons;
+    spelling.doubts_points = dialect_doubts_points(&file->dialect, type_is_integer(spelling.type));
     spelling.is_final = file->is_surveyed;
     if (!type_has_spellings(spelling.type)) {
         return;

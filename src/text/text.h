@@ -57,6 +57,9 @@ silt_status text_file_open(TextFile **file, Runtime *rt, Source *source, const T
                            silt_error *err);
 bool text_file_is_json(const TextFile *file);
 
+/* Whether its options give that column a type. */
+bool text_file_declares(const TextFile *file, const char *column);
+
 /* Takes in the types that a file's options declare. All files come before any is observed. */
 silt_status text_types_declare(TextTypes *types, const TextFile *file, silt_error *err);
 

@@ -123,7 +123,7 @@ static bool could_mislead(const char *name, bool is_first)
         return true;
     }
     return is_first && (name[0] == '{' || name[0] == '[' || strcmp(name, "null") == 0 ||
-                        strncasecmp(name, "sep=", 4) == 0);
+                        strncasecmp(name, "sep=", 4) == 0 || strncmp(name, "# ", 2) == 0);
 }
 
 static silt_status write_header(Sink *sink, Allocator *mem, const CsvStyle *style, silt_error *err)

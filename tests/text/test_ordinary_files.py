@@ -95,6 +95,8 @@ FILES = {
     "month names": (csv("|", **NAMED).encode(),),
     "no byte-order mark": (csv().encode("utf-16-be"), "--encoding", "utf-16be"),
     "padded": (csv(", ", header=[f"{name} " for name in HEADER]).encode(),),
+    "pasted header": (csv(header=[f"\ufeff{name}\xa0 " for name in HEADER]).encode("utf-8-sig"),),
+    "trailing delimiters": (csv(";", ";\r\n").replace("ok;", "ok").encode(),),
     "title": (("Orders, April\n\n" + csv(";")).encode(),),
     "title and blank rows": (("Orders,,,,,,\n,,,,,,\n" + csv(",", ",\n,,,,,,\n")).encode(),),
     "comments": (("# From: shop\n# At: noon\n" + csv("\t")).encode(),),
@@ -370,6 +372,89 @@ def test_a_title_needs_a_sign():
     assert read("#id,v\n1,2\n") == {"#id": [1], "v": [2]}
     written = silt("convert", "-", "--skip-rows", 0, stdin=text.encode()).stdout
     assert read(written.decode()) == {"tags": ["a;b", "c;d"]}
+
+
+@pytest.mark.parametrize("title", ["Sales, April\r\n\r\n", "Account,123\n\n", "# made, today\n"])
+def test_a_title_as_wide_as_the_rows_is_not_taken_for_their_header(title):
+    lines = title.count("\n")
+    assert f"--skip-rows {lines} or --skip-rows 0" in refusal(title + "id,name\n1,a\n")
+    assert read(title + "id,name\n1,a\n", "--skip-rows", lines) == {"id": [1], "name": ["a"]}
+    assert read(title + "id;name\n1;a\n") == {"id": [1], "name": ["a"]}
+
+
+def test_blank_lines_alone_make_no_title():
+    assert read("a,b\n\nx,y\n\nx,2\n") == {"a": ["x", "x"], "b": ["y", "2"]}
+    assert read("a,b\n\nx,1\nx,2\n")["b"] == [1, 2]
+    assert read("a,b\n,\nx,y\nx,2\n")["b"] == [None, "y", "2"]
+
+
+def test_a_header_like_a_comment_is_read_back():
+    written = silt("convert", "-", "--skip-rows", 0, stdin=b"# a,b\nx,y\nx,2\n").stdout
+    assert read(written.decode()) == {"# a": ["x", "x"], "b": ["y", "2"]}
+
+
+def test_a_trailing_delimiter_that_the_header_lacks_has_to_be_a_habit():
+    done = silt("convert", "-", stdin=b"a,b\n1,x,\n2,,\n")
+    assert done.stdout == b"a,b\n1,x\n2,\n" and b"the header lacks" in done.stderr
+    assert "3 fields" in refusal("a,b\nDoe, Jane,\n")
+    assert "3 fields" in refusal("a,b\nDoe, Jane,\nRoe,x\n")
+    assert "row 10: column 3 has a value" in refusal("a,b\n" + "1,2,\n" * 9 + "1,2,3\n")
+
+
+def test_joined_files_are_pointed_out_and_kept():
+    part = '"id",n\r\n1,a\r\n'.encode("utf-8-sig")
+    done = silt("convert", "-", stdin=part * 3)
+    assert done.stdout.count(b"\n") == 6 and done.stderr.count(b"repeats the header") == 1
+    assert silt("convert", "-", stdin=b"key,value\nx,value\n").stderr == b""
+
+
+def test_a_delete_is_not_lost_to_a_no_break_space(tmp_path):
+    table, _ = load(tmp_path, "sync", b"id,n\n1,a\n2,b\n")
+    silt("sync", table, "-", "--key", "id", stdin="id,n,_change_type\xa0\n1,a,delete\n".encode())
+    assert silt_rows("scan", table) == [{"id": 2, "n": "b"}]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_no_break_space_stays_where_it_tells_columns_apart(tmp_path, command):
+    data = "id,a\xa0,b\xa0\n1,2,3\n".encode()
+    table, _ = load(tmp_path, command, data, schema="id long, `a\xa0` long, b long")
+    assert silt_rows("scan", table) == [{"id": 1, "a\xa0": 2, "b": 3}]
+    assert read("a,a\xa0\n1,2\n") == {"a": [1], "a\xa0": [2]}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("text", ["id\tn\n12.000\t1\n", "id\n12.000\n"])
+def test_thousands_are_not_read_as_zero_decimals(tmp_path, command, text):
+    table, done = load(tmp_path, command, text.encode(), schema="id long, n double", code=1)
+    assert b"--decimal" in done.stderr
+    silt(*COMMANDS[command], table, "-", "--decimal", ",", stdin=text.encode())
+    for settled in ("id,n\n13.000,1\n", "id\tn\n14.000\t1.5\n", "id\n15.000\n16.0\n"):
+        silt(*COMMANDS[command], table, "-", stdin=settled.encode())
+    assert sorted(silt_table("scan", table)["id"].to_pylist()) == [13, 14, 15, 16, 12000]
+
+
+def test_one_column_of_decimal_commas_names_its_way_out():
+    assert "--delimiter ';'" in refusal("price\n1,5\n", "--decimal", ",")
+    assert read("price\n1,5\n", "--delimiter", ";") == {"price": [1.5]}
+
+
+def test_a_key_that_may_be_a_code_is_pointed_out(tmp_path):
+    data = b"id,n\n1.10,a\n1.1,b\n"
+    line = ("-", "--key", "id")
+    assert b"1.10 and 1.1" in silt("sync", tmp_path / "a", *line, stdin=data).stderr
+    assert not silt("sync", tmp_path / "a", *line, stdin=data).stderr
+    assert not silt("sync", tmp_path / "b", *line, "--schema=id double", stdin=data).stderr
+
+
+def test_a_padded_member_is_pointed_out(tmp_path):
+    table, _ = load(tmp_path, "sync", b"id,qty\n1,1\n")
+    done = silt("sync", table, "-", "--key", "id", stdin=b'{"id":1,"qty ":5}')
+    assert b'did you mean "qty"?' in done.stderr
+
+
+def test_a_zstd_window_past_the_limit_is_named():
+    frame = b"\x28\xb5\x2f\xfd\x00" + bytes([(28 - 10) << 3]) + b"\x01\x00\x00"
+    assert "more than 128 MiB" in silt_error("convert", "-", stdin=frame)
 
 
 def test_a_space_belongs_to_the_delimiter_only_if_it_always_follows():

@@ -1,4 +1,4 @@
-#include "sync/misspelling.h"
+#include "sync/advice.h"
 
 #include "column/field_finder.h"
 #include "column/typos.h"
@@ -11,11 +11,13 @@
 /* Names that are short, or differ in a digit, are often one letter apart on purpose. */
 static bool is_misspelling(const char *name, const char *other)
 {
-    return strlen(other) >= LEAST_MISSPELT_BYTES && !strpbrk(name, "0123456789") &&
-           typos_count(slice_of(name), slice_of(other)) == 1;
+    const char *space = strrchr(name, ' ');
+    const bool is_padded = name[0] == ' ' || (space && space[1] == '\0');
+    const bool is_telling = strlen(other) >= LEAST_MISSPELT_BYTES && !strpbrk(name, "0123456789");
+    return (is_padded || is_telling) && typos_count(slice_of(name), slice_of(other)) == 1;
 }
 
-void misspelling_warn(Arena *scratch, const Form *form, const Snapshot *base)
+void advise_on_new_columns(Arena *scratch, const Form *form, const Snapshot *base)
 {
     const Field *table = &base->definition->schema;
     FieldFinder finder = field_finder_make(table, scratch);
@@ -32,6 +34,21 @@ void misspelling_warn(Arena *scratch, const Form *form, const Snapshot *base)
             runtime_warn(base->store->rt,
                          "%s: \"%s\" is now a column of its own; did you mean \"%s\"?",
                          form->input->name, name, meant->name);
+        }
+    }
+}
+
+void advise_on_new_key(Runtime *rt, const Form *form)
+{
+    const TextFile *text = form->input->text;
+    for (size_t i = 0; text && !text_file_is_json(text) && i < form->column_count; i++) {
+        const Field *column = &form->schema.children[i];
+        if (form->columns[i].is_key && column->type.kind == TYPE_DOUBLE &&
+            !text_file_declares(text, column->name)) {
+            runtime_warn(rt,
+                         "%s: the key \"%s\" is read as double, so 1.10 and 1.1 are the same row; "
+                         "for codes, make it a string with --schema in a new table",
+                         form->input->name, column->name);
         }
     }
 }
