@@ -101,10 +101,9 @@ static Field *search_id(FieldFinder *finder, int32_t id)
     return finder->slots[slot] ? &children[finder->slots[slot] - 1] : NULL;
 }
 
-static Field *next_child(const FieldFinder *finder)
+static bool has_next(const FieldFinder *finder)
 {
-    const Field *parent = finder->parent;
-    return finder->next < parent->child_count ? &parent->children[finder->next] : NULL;
+    return finder->next < finder->parent->child_count;
 }
 
 static Field *move_past(FieldFinder *finder, Field *found)
@@ -117,14 +116,20 @@ static Field *move_past(FieldFinder *finder, Field *found)
 
 Field *field_finder_find(FieldFinder *finder, Slice name)
 {
-    Field *next = next_child(finder);
-    return move_past(finder, next && slice_is(name, next->name) ? next : search_name(finder, name));
+    Field *children = finder->parent->children;
+    if (has_next(finder) && slice_is(name, children[finder->next].name)) {
+        return &children[finder->next++];
+    }
+    return move_past(finder, search_name(finder, name));
 }
 
 Field *field_finder_find_id(FieldFinder *finder, int32_t id)
 {
-    Field *next = next_child(finder);
-    return move_past(finder, next && next->id == id ? next : search_id(finder, id));
+    Field *children = finder->parent->children;
+    if (has_next(finder) && children[finder->next].id == id) {
+        return &children[finder->next++];
+    }
+    return move_past(finder, search_id(finder, id));
 }
 
 silt_status field_finder_add(FieldFinder *finder, Field *parent, const Field *child,

@@ -58,11 +58,11 @@ static silt_status refuse(const Form *form, size_t position, const char *cause, 
 static silt_status add_column(Form *form, const char *name, bool is_key, size_t position,
                               silt_error *err)
 {
-    const FormColumn *other = find_column(form, name);
+    const Field *other = field_finder_find(&form->finder, slice_of(name));
     if (other) {
-        return refuse(
-            form, position,
-            other->is_key == is_key ? "it is given twice" : "a key cannot also be a value", err);
+        const bool is_alike = form->columns[other - form->schema.children].is_key == is_key;
+        return refuse(form, position,
+                      is_alike ? "it is given twice" : "a key cannot also be a value", err);
     }
     form->schema.children[form->schema.child_count++].name = name;
     form->columns[form->column_count++] =
