@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 from collections import defaultdict
@@ -10,6 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 LIBRARY = "src"
+COMMAND = "apps"
 LEAST_PERCENT = 90
 
 
@@ -24,7 +26,7 @@ class Tally:
 
     @property
     def percent(self) -> float:
-        return 100 * self.covered / self.count if self.count else 100
+        return 100 * self.covered / self.count if self.count else 0
 
 
 def merge_profiles(build: Path) -> Path:
@@ -38,14 +40,16 @@ def llvm_cov(build: Path, *arguments: str) -> bytes:
     """The unit tests link the same objects as these programs, so their counts are in it too."""
     modules = [f"--object={module}" for module in sorted(build.glob("silt-*.so"))]
     line = ["llvm-cov", *arguments, str(build / "silt"), *modules]
-    sources = [str(ROOT / LIBRARY), str(ROOT / "apps")]
-    return subprocess.run([*line, *sources], check=True, stdout=subprocess.PIPE).stdout
+    return subprocess.run(line, check=True, stdout=subprocess.PIPE).stdout
 
 
 def tally_folders(export: bytes) -> dict[str, dict[str, Tally]]:
     folders: dict[str, dict[str, Tally]] = defaultdict(lambda: defaultdict(Tally))
     for file in json.loads(export)["data"][0]["files"]:
-        path = Path(file["filename"]).relative_to(ROOT)
+        # ccache hands the compiler relative paths, which leaves ".." in these.
+        path = Path(os.path.relpath(Path(file["filename"]).resolve(), ROOT))
+        if path.parts[0] not in (LIBRARY, COMMAND):
+            continue
         for folder in str(path.parent), path.parts[0]:
             for measure in "lines", "branches":
                 folders[folder][measure].add(file["summary"][measure])

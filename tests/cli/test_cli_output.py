@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
+from support.capped import file_size_capper
 from support.command import silt, silt_error, silt_report, silt_table
 from support.tables import files_under
 
@@ -72,11 +72,8 @@ def test_replacing_a_file_keeps_its_mode_and_links_to_it(orders):
 
 
 def test_a_failure_half_way_leaves_the_old_file(large):
-    def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
-
     Path("rows.csv").write_text("old")
-    message = silt_error("scan", large, "--output", "rows.csv", preexec_fn=limit_file_size)
+    message = silt_error("scan", large, "--output", "rows.csv", under=file_size_capper(100_000))
     assert message.startswith("silt: cannot write rows.csv: ")
     assert files_under(Path()) == {Path("rows.csv")}
     assert Path("rows.csv").read_text() == "old"

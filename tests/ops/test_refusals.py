@@ -1,12 +1,11 @@
 """A refusal is one line that names the place and the cause, and it leaves nothing behind."""
 
-import resource
-import signal
 from pathlib import Path
 
 import pyarrow as pa
 import pytest
 
+from support.capped import file_size_capper
 from support.command import silt, silt_error
 from support.exact import everything_under
 from support.tables import encode
@@ -91,12 +90,8 @@ def test_extra_column_needs_merge_schema(tmp_path: Path) -> None:
     "command", [["create", "--schema=id long"], ["append", "-", "--partition-by=p"]], ids=str
 )
 def test_disk_takes_nothing(tmp_path: Path, command: list[str]) -> None:
-    def forbid_writing() -> None:
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
-
     args = [command[0], tmp_path / "new" / "t", *command[1:]]
-    message = refuse(tmp_path, *args, stdin=encode(ids()), preexec_fn=forbid_writing)
+    message = refuse(tmp_path, *args, stdin=encode(ids()), under=file_size_capper(0))
     assert "File too large" in message
 
 

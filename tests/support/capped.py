@@ -28,6 +28,11 @@ def capper(mib: int = 512, seconds: int = 8) -> list[str]:
     return ["prlimit", "--core=0", f"--cpu={seconds}", f"--as={mib * MIB}", f"--stack={STACK}"]
 
 
+def file_size_capper(size: int) -> list[str]:
+    """A build for coverage could not write its counts under the cap, and would say so."""
+    return ["env", "LLVM_PROFILE_FILE=/dev/null", "prlimit", f"--fsize={size}"]
+
+
 def run(*args: object, code: int | None = 0, **cap: int) -> subprocess.CompletedProcess[bytes]:
     return silt(*args, *THREADS, code=code, under=capper(**cap))
 
