@@ -101,8 +101,7 @@ static silt_status check_fields(const Group *group, const CsvField *fields, size
     }
     if (count < named || count > group->stride) {
         return FAIL(err, SILT_ERROR_INVALID, "%zu field%s, but the header has %zu%s", count,
-                    count == 1 ? "" : "s", count < named ? named : group->stride,
-                    count < named ? "" : advice_on_fields(group));
+                    count == 1 ? "" : "s", named, count < named ? "" : advice_on_fields(group));
     }
     for (size_t i = named; i < count; i++) {
         if (csv_trim(csv_field_text(&group->scanner, fields[i])).size) {
