@@ -1064,7 +1064,8 @@ SILT_API silt_status silt_txn_put(silt_txn *txn, const silt_pending_action *acti
  * Adds a Parquet file under the table, by its relative path. Its columns are checked, its partition
  * values come from its key=value folders, and its statistics from its footer. Its rows are read
  * only if the table has rules for them. If it is live already the new add replaces the old, but the
- * commit refuses a file that has a deletion vector, unless it removes that file too.
+ * commit refuses a file that has a deletion vector, unless it removes that file too. It looks for
+ * one only in the part of the log that is not older than the file.
  */
 SILT_API silt_status silt_txn_add_parquet(silt_txn *txn, const char *path, silt_error *err);
 
