@@ -1,8 +1,10 @@
 """deltalake as another writer, and as a reader, of the tables that it knows."""
 
 from functools import partial
+from urllib.parse import unquote
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 from deltalake import DeltaTable, PostCommitHookProperties, QueryBuilder, write_deltalake
 
 from model.clients import Outcome
@@ -22,15 +24,20 @@ def _members_in_lists(definition):
     return {struct.id: {child.id for child in struct.children} for struct in inner}
 
 
-def can_read(run, version):
-    """It refuses a widened partition column, and a struct in a list that has lost a field."""
+def _has_widened_partition(run, version):
     logged = run.layouts[version.number].logged_fields
     partitions = version.definition.names(version.definition.partition_by)
-    if any("delta.typeChanges" in logged[name]["metadata"] for name in partitions):
+    return any("delta.typeChanges" in logged[name]["metadata"] for name in partitions)
+
+
+def can_read(run, version):
+    """It refuses a widened partition column, and a struct in a list whose fields have changed."""
+    # A restore may have undone the widening, but it still reads the older commits.
+    if any(_has_widened_partition(run, earlier) for earlier in run.versions):
         return False
     now = _members_in_lists(version.definition)
     past = (_members_in_lists(earlier.definition) for earlier in run.versions)
-    return all(ids <= now.get(struct, ids) for members in past for struct, ids in members.items())
+    return all(ids == now.get(struct, ids) for members in past for struct, ids in members.items())
 
 
 def read(path, version):
@@ -86,6 +93,12 @@ def _carry_out(function, path):
     return Outcome("done", None)
 
 
+def _may_mask_wrong_rows(run):
+    """As in read(), but its writes have no setting that keeps a file to one thread."""
+    masked = (add["path"] for add in run.layout.files.values() if add.get("deletionVector"))
+    return any(pq.read_metadata(run.path / unquote(path)).num_row_groups > 1 for path in masked)
+
+
 def write(run):
     """Only what the model accepts, as deltalake's refusals are not under test."""
     definition = run.latest.definition
@@ -95,6 +108,8 @@ def write(run):
     # Its removes lack the deletion vector, so that the file stays live. And it always cleans up.
     has_vectors = any(add.get("deletionVector") for add in run.layout.files.values())
     if plan is _optimize and (has_vectors or run.aged >= 0):
+        return None
+    if plan in (_delete, _update) and _may_mask_wrong_rows(run):
         return None
     function, gone, new, story = plan(run)
     try:
