@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "log/clustering.h"
 #include "log/commit_info.h"
 #include "log/replay.h"
 #include "log/row_tracking.h"
@@ -56,6 +57,26 @@ static silt_status is_our_domain(bool *conflicts, Winner *winner, const Column *
         *conflicts |= slice_is(name, BUFFER_ITEMS(&txn->domains, DomainMetadata)[i].domain);
     }
     return SILT_OK;
+}
+
+/* The clustering columns name fields of the schema, but change without a metadata action. */
+static silt_status clusters_by_what_we_drop(bool *conflicts, Winner *winner, const Column *action,
+                                            size_t row, silt_error *err)
+{
+    if (!txn_changes_metadata(winner->txn) ||
+        !slice_is(action_text(action, DOMAIN_NAME, row), CLUSTERING_DOMAIN) ||
+        action_number(action, DOMAIN_REMOVED, row) == true) {
+        return SILT_OK;
+    }
+    const char *configuration = NULL;
+    KeyFields columns;
+    arena_reset(&winner->scratch);
+    TRY(arena_keep(&configuration, &winner->scratch, action_text(action, DOMAIN_CONFIGURATION, row),
+                   err));
+    const silt_status status =
+        clustering_parse(&columns, &winner->scratch, winner->txn->definition, configuration, err);
+    *conflicts = status == SILT_ERROR_CORRUPT;
+    return *conflicts ? SILT_OK : status;
 }
 
 /* By path alone: a new deletion vector changes the file's rows as much as its removal does. */
@@ -119,6 +140,8 @@ static const struct {
     {ACTION_METADATA, CONFLICT_METADATA, always, "changed the metadata"},
     {ACTION_TXN, CONFLICT_APPLICATION, is_our_application, "has the same application id"},
     {ACTION_DOMAIN, CONFLICT_DOMAIN, is_our_domain, "changed the same domain"},
+    {ACTION_DOMAIN, CONFLICT_DOMAIN, clusters_by_what_we_drop,
+     "clustered by a column that this one drops"},
     {ACTION_REMOVE, CONFLICT_FILE_REMOVED, do_we_remove, "removed a file that this one removes"},
     {ACTION_REMOVE, CONFLICT_FILE_READ, did_we_read, "removed a file that this one read"},
     {ACTION_ADD, CONFLICT_FILE_REMOVED, do_we_remove, "added again a file that this one removes"},
@@ -194,10 +217,11 @@ static Wanted wanted_by(const Winner *winner)
 {
     const Txn *txn = winner->txn;
     const bool has_paths = txn->removes.size > 0 || hash_table_count(&txn->adopted_paths) > 0;
+    const bool minds_domains =
+        txn->domains.size > 0 || row_tracking_assigns(txn->definition) || txn_changes_metadata(txn);
     Wanted wanted = WANT_DEFINITION;
     wanted |= txn->applications.size > 0 ? WANT(ACTION_TXN) : 0;
-    wanted |=
-        txn->domains.size > 0 || row_tracking_assigns(txn->definition) ? WANT(ACTION_DOMAIN) : 0;
+    wanted |= minds_domains ? WANT(ACTION_DOMAIN) : 0;
     wanted |= txn_is_blind_append(txn) ? 0 : WANT(ACTION_REMOVE);
     wanted |= has_paths ? WANT(ACTION_ADD) : 0;
     return wanted | (winner->are_adds_ignored ? 0 : WANT(ACTION_ADD) | WANT_ADD_STATS);

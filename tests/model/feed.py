@@ -13,6 +13,10 @@ REMOVALS = ("delete", "update_preimage")
 
 def _only_grows(before, after):
     later = {path[-1].id: path[-1] for path in walk(after.fields)}
+    earlier = {path[-1].id for path in walk(before.fields)}
+    # A restore can bring back a column that is NOT NULL.
+    if any(not field.nullable for key, field in later.items() if key not in earlier):
+        return False
     return all(
         (new := later.get(old.id))
         and new.name == old.name

@@ -126,3 +126,24 @@ def test_pair(original, tmp_path, monkeypatch, loser, winner):
         assert outcome.code == 0, outcome.stderr
         assert (b"Skipped" if mark == "s" else b"Committed version 4") in outcome.stdout
         assert rows == rows_after(original, *([loser, winner] if mark == "a" else [winner, loser]))
+
+
+@pytest.mark.parametrize(
+    ("loser", "code"),
+    [
+        (["alter", "--drop-column=b"], 3),
+        (["restore", "--version=0"], 3),
+        (["alter", "--drop-column=c"], 0),
+        (["alter", "--rename-column=b=d"], 0),
+    ],
+    ids=str,
+)
+def test_a_column_is_not_dropped_from_under_new_clustering(tmp_path, loser, code):
+    mapped = "--set=delta.columnMapping.mode=name"
+    silt("create", tmp_path, "--schema=a long, c long", "--cluster-by=a", mapped)
+    silt("alter", tmp_path, "--add-column=b long")
+    with held(loser[0], tmp_path, *loser[1:]) as outcome:
+        silt("alter", tmp_path, "--cluster-by=b")
+    assert outcome.code == code, outcome.stderr
+    assert ("clustered by a column that this one drops" in outcome.stderr) == (code == 3)
+    silt("append", tmp_path, "-", stdin=b"a\n1\n")
