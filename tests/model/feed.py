@@ -35,7 +35,7 @@ def _must_work(run, versions):
 
 
 def _revives_fields(run, version):
-    """Whether the rows that a restore removes still have those values depends on their files."""
+    """Whether the changes up to such a restore have those values depends on their files."""
     before, after = (
         {path[-1].id for path in walk(run.versions[number].definition.fields)}
         for number in (max(0, version.number - 1), version.number)
@@ -73,6 +73,7 @@ def check_feed(run, start, end):
     for row in outcome.result.drop_columns("_commit_timestamp").to_pylist():
         got[row.pop("_commit_version")].append((row.pop("_change_type"), frozen(row)))
     wanted = where.test if where else lambda row: True
-    for version in (version for version in versions if not _revives_fields(run, version)):
+    revival = max((v.number for v in versions if _revives_fields(run, v)), default=-1)
+    for version in (version for version in versions if version.number > revival):
         _check_commit(version, fields, wanted, got[version.number], f"{what}, at {version.number},")
     run.tally["feed of a range" if start < end else "feed"] += 1

@@ -102,7 +102,7 @@ def _may_mask_wrong_rows(run):
 def write(run):
     """Only what the model accepts, as deltalake's refusals are not under test."""
     definition = run.latest.definition
-    if not run.dice.is_tame or definition.has(APPEND_ONLY):
+    if not run.dice.is_tame or definition.has(APPEND_ONLY) or not can_read(run, run.latest):
         return None
     plan = run.dice.choice([_append, _delete, _update, _optimize, _optimize, _checkpoint])
     # Its removes lack the deletion vector, so that the file stays live. And it always cleans up.

@@ -18,6 +18,13 @@ def goes_on(operation, effect, latest, is_uprooted):
     )
 
 
+def starts_again(operation, outcome, winners):
+    """`commit` checks its files afresh once it has lost to a lower version of its application."""
+    if operation.kind == "commit" and operation.app and outcome.status == "done":
+        return any(w.made_by.app and w.made_by.app[0] == operation.app[0] for w in winners)
+    return operation.starts_again
+
+
 def required_conflict(operation, base, effect, winners):
     """Why no order of the commits could give what the operation would leave; or None."""
     if any(winner.definition != base.definition for winner in winners):

@@ -200,7 +200,8 @@ class Run:
         operation, outcome = pending.operation, pending.finish()
         self.note(f"step {pending.step} ends: {outcome.status} {outcome.result}")
         is_overtaken = pending.base is not self.latest
-        base = self.latest if operation.starts_again else pending.base
+        winners = self.versions[pending.base.number + 1 :]
+        base = self.latest if races.starts_again(operation, outcome, winners) else pending.base
         status = self.judge(operation, base, outcome, pending.upheavals < self.upheavals)
         self.tally[status] += 1
         self.tally[f"{status} after a race"] += is_overtaken

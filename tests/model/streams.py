@@ -12,6 +12,7 @@ from model.state import (
     TAG,
     Effect,
     Operation,
+    Refused,
     replacement,
     without,
 )
@@ -93,6 +94,15 @@ def _keyless_effect(appended, removed, version):
     return Effect(definition, done.gone, done.new)
 
 
+def _is_valid(definition, row):
+    """One that is not may be refused, even if the same transaction takes it away again."""
+    try:
+        replacement(definition, [], [row])
+    except Refused:
+        return False
+    return True
+
+
 def keyless(run):
     """Rows are added and then removed by their values. Some are twins, equal in every column."""
     dice, version = run.dice, run.latest
@@ -104,7 +114,10 @@ def keyless(run):
         appended[0][IS_TWIN] = True
         appended.append(appended[0])
     absent = dice.rows(version, definition.given_fields)[:1]
-    removed = dice.some(version.rows, 0.2) + list(map(definition.stored, dice.some(appended, 0.3)))
+    removed = dice.some(version.rows, 0.2)
+    removed += filter(
+        partial(_is_valid, definition), map(definition.stored, dice.some(appended, 0.3))
+    )
     removed += map(definition.stored, absent)
     batches = [
         (APPEND, to_arrow(definition.given_fields, appended)),
