@@ -18,11 +18,10 @@ def goes_on(operation, effect, latest, is_uprooted):
     )
 
 
-def starts_again(operation, outcome, winners):
-    """`commit` checks its files afresh once it has lost to a lower version of its application."""
-    if operation.kind == "commit" and operation.app and outcome.status == "done":
-        return any(w.made_by.app and w.made_by.app[0] == operation.app[0] for w in winners)
-    return operation.starts_again
+def checks_afresh(operation, winners):
+    """`commit` starts again once it has lost to a lower version of its application."""
+    rivals = {winner.made_by.app[0] for winner in winners if winner.made_by.app}
+    return operation.kind == "commit" and bool(operation.app) and operation.app[0] in rivals
 
 
 def required_conflict(operation, base, effect, winners):

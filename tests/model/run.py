@@ -24,7 +24,7 @@ from model.dice import Dice
 from model.feed import check_feed
 from model.files import Layout, logged_versions, oldest_version
 from model.learning import learn
-from model.state import FEED, RETENTION, Effect, Operation, Refused, Version
+from model.state import FEED, RETENTION, Effect, Operation, Refused, Version, without
 from support.writer import Writer
 
 # How often each is drawn. A function that plans an operation returns it.
@@ -201,7 +201,8 @@ class Run:
         self.note(f"step {pending.step} ends: {outcome.status} {outcome.result}")
         is_overtaken = pending.base is not self.latest
         winners = self.versions[pending.base.number + 1 :]
-        base = self.latest if races.starts_again(operation, outcome, winners) else pending.base
+        is_afresh = outcome.status == "done" and races.checks_afresh(operation, winners)
+        base = self.latest if operation.starts_again or is_afresh else pending.base
         status = self.judge(operation, base, outcome, pending.upheavals < self.upheavals)
         self.tally[status] += 1
         self.tally[f"{status} after a race"] += is_overtaken
@@ -228,7 +229,9 @@ class Run:
             assert outcome.status != "done", f"it has to be refused: {reason}"
             return "refused"
         if outcome.status == "refused":
-            assert operation.may_fail or is_uprooted, "it is refused"
+            has_lost_rows = any(without(effect.gone, winner.rows) for winner in winners)
+            is_stale = has_lost_rows and races.checks_afresh(operation, winners)
+            assert operation.may_fail or is_uprooted or is_stale, "it is refused"
             return "refused"
         if outcome.status == "conflict":
             assert is_uprooted or races.may_conflict(operation, base, effect, winners), "conflict"
