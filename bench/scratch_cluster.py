@@ -16,6 +16,9 @@ from pathlib import Path
 
 PASSWORD = "only-for-scratch"
 
+# Only a hang should reach this.
+PSQL_SECONDS = 600
+
 # PostgreSQL refuses to run as root.
 OWNER = "postgres" if os.geteuid() == 0 else None
 
@@ -37,7 +40,7 @@ def psql(url: str, script: str) -> str:
     """Runs a script, each statement in its own transaction unless it says otherwise."""
     environment = os.environ | {"PGCLIENTENCODING": "UTF8"}
     output = subprocess.check_output(
-        psql_line(url), input=script, encoding="utf-8", env=environment
+        psql_line(url), input=script, encoding="utf-8", env=environment, timeout=PSQL_SECONDS
     )
     return output.strip()
 

@@ -100,7 +100,8 @@ def test_stream_is_kept_alive_during_a_long_wait(db: Source) -> None:
     with db.follower(url=f"{db.url}?options=-c%20wal_sender_timeout%3D2s") as follower:
         follower.wait_for_log("following")
         with db.transaction("lock pg_enum"):
-            follower.wait_until(lambda: db.sql(waiting) != "0", "the comparison to be held up")
+            # From another database: a new session in this one may wait for the lock itself.
+            follower.wait_until(lambda: db.cluster.sql(waiting) != "0", "the comparison to wait")
             time.sleep(3)
         db.sql("delete from t where id = 1")
         db.wait_for_mirror(follower)
