@@ -81,23 +81,22 @@ static const char *advice_on_fields(const Group *group)
     return is_near_top(group) ? "; if lines stand above the header, pass --skip-rows" : "";
 }
 
+static const char *advice_on_one_column(const Group *group)
+{
+    if (group->chunk->pass->file->dialect.decimal_mark == group->scanner.delimiter) {
+        return "for one column with decimal commas, pass --delimiter ';'";
+    }
+    return "is the first line a title? Then pass --skip-rows, or else another --delimiter";
+}
+
 /* Spreadsheets leave nameless columns at the end; they must be empty, and may be left out. */
 static silt_status check_fields(const Group *group, const CsvField *fields, size_t count,
                                 silt_error *err)
 {
     const size_t named = names_count(&group->root->names);
-    if (group->stride == 1 &&
-        group->chunk->pass->file->dialect.decimal_mark == group->scanner.delimiter) {
-        return FAIL(err, SILT_ERROR_INVALID,
-                    "%zu fields, but the header has 1; for one column with decimal commas, pass "
-                    "--delimiter ';'",
-                    count);
-    }
     if (group->stride == 1) {
-        return FAIL(err, SILT_ERROR_INVALID,
-                    "%zu fields, but the header has 1; is the first line a title? Then pass "
-                    "--skip-rows, or else another --delimiter",
-                    count);
+        return FAIL(err, SILT_ERROR_INVALID, "%zu fields, but the header has 1; %s", count,
+                    advice_on_one_column(group));
     }
     if (count < named || count > group->stride) {
         return FAIL(err, SILT_ERROR_INVALID, "%zu field%s, but the header has %zu%s", count,
