@@ -70,6 +70,12 @@ static inline Slice slice_skip(Slice slice, size_t count)
     return slice_make(slice.data + count, slice.size - count);
 }
 
+static inline bool slice_ends_with(Slice slice, Slice end)
+{
+    return end.size == 0 ||
+           (slice.size >= end.size && slice_equals(slice_skip(slice, slice.size - end.size), end));
+}
+
 /* Moves past the first byte, if it is that one. */
 static inline bool slice_take_byte(Slice *text, char wanted)
 {

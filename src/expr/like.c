@@ -130,12 +130,6 @@ static bool find_run(size_t *next, Slice *text, const LikePattern *pattern, size
     return false;
 }
 
-static bool ends_with(Slice text, Slice end)
-{
-    return end.size == 0 ||
-           (text.size >= end.size && slice_equals(slice_skip(text, text.size - end.size), end));
-}
-
 /* The earliest place for a run leaves the most for the later ones, so none is ever tried again. */
 bool like_matches(const LikePattern *pattern, Slice text)
 {
@@ -147,7 +141,7 @@ bool like_matches(const LikePattern *pattern, Slice text)
             return false;
         }
         if (next + 1 == pattern->count) {
-            return ends_with(text, piece->text);
+            return slice_ends_with(text, piece->text);
         }
         matches = find_run(&next, &text, pattern, next);
     }

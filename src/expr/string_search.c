@@ -19,9 +19,7 @@ static silt_status starts_with(Value *out, const Value *in, const Step *step)
 
 static silt_status ends_with(Value *out, const Value *in, const Step *step)
 {
-    const Slice text = in[0].bytes;
-    const Slice end = slice_skip(text, text.size - MIN(text.size, in[1].bytes.size));
-    return step_give_integer(out, step, slice_equals(end, in[1].bytes));
+    return step_give_integer(out, step, slice_ends_with(in[0].bytes, in[1].bytes));
 }
 
 static silt_status contains(Value *out, const Value *in, const Step *step)

@@ -11,8 +11,7 @@
 /* Names that are short, or differ in a digit, are often one letter apart on purpose. */
 static bool is_misspelling(const char *name, const char *other)
 {
-    const char *space = strrchr(name, ' ');
-    const bool is_padded = name[0] == ' ' || (space && space[1] == '\0');
+    const bool is_padded = name[0] == ' ' || slice_ends_with(slice_of(name), slice_of(" "));
     const bool is_telling = strlen(other) >= LEAST_MISSPELT_BYTES && !strpbrk(name, "0123456789");
     return (is_padded || is_telling) && typos_count(slice_of(name), slice_of(other)) == 1;
 }

@@ -18,8 +18,7 @@ static Slice trim_once(Slice name)
         if (slice_starts_with(name, padding)) {
             name = slice_skip(name, padding.size);
         }
-        if (name.size >= padding.size &&
-            slice_equals(slice_skip(name, name.size - padding.size), padding)) {
+        if (slice_ends_with(name, padding)) {
             name.size -= padding.size;
         }
     }
